@@ -5,9 +5,6 @@ import dev.delayq.spring.DelayTemplate;
 import dev.delayq.spring.internal.listener.Consumers;
 import dev.delayq.spring.internal.observe.Observations;
 import dev.delayq.spring.internal.payload.Payloads;
-import dev.delayq.spring.internal.plugin.ListenerRestorer;
-import dev.delayq.spring.internal.plugin.PluginExchanges;
-import dev.delayq.spring.internal.plugin.TemplateReplacer;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.queue.DelayqProperties;
 import dev.delayq.spring.internal.queue.QueueFactory;
@@ -19,7 +16,6 @@ import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -33,7 +29,7 @@ import org.springframework.core.env.Environment;
 /** Its conditions name none of Boot's beans, so it need not come after any of Boot's classes. */
 @AutoConfiguration
 @EnableConfigurationProperties(DelayqProperties.class)
-@Import({OutboxConfiguration.class, ActuatorConfiguration.class})
+@Import({OutboxConfiguration.class, PluginConfiguration.class, ActuatorConfiguration.class})
 public class DelayqAutoConfiguration {
 
   @Bean
@@ -79,20 +75,5 @@ public class DelayqAutoConfiguration {
       DelayQueues queues,
       Payloads payloads) {
     return new Consumers(beans, environment, properties, queues, payloads);
-  }
-
-  @Bean
-  PluginExchanges delayqPluginExchanges(DelayqProperties properties) {
-    return new PluginExchanges(properties);
-  }
-
-  @Bean
-  static TemplateReplacer delayqTemplateReplacer(BeanFactory beans) {
-    return new TemplateReplacer(beans);
-  }
-
-  @Bean
-  ListenerRestorer delayqListenerRestorer(ListableBeanFactory beans, PluginExchanges exchanges) {
-    return new ListenerRestorer(beans, exchanges);
   }
 }
