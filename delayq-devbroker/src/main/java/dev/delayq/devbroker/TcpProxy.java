@@ -109,6 +109,19 @@ public final class TcpProxy implements AutoCloseable {
     connections.forEach(ProxiedConnection::swallowRequests);
   }
 
+  /**
+   * Holds back what the clients of the open connections send, and stops reading one at 1 MiB. If
+   * such a client closes or resets its side, the broker sees an orderly close after the held bytes.
+   */
+  public synchronized void holdRequests() {
+    connections.forEach(connection -> connection.holdRequests(true));
+  }
+
+  /** Passes on what {@link #holdRequests()} held back, and all that follows. */
+  public synchronized void releaseRequests() {
+    connections.forEach(connection -> connection.holdRequests(false));
+  }
+
   /** Holds back what the broker sends on the open connections, and stops reading one at 1 MiB. */
   public synchronized void holdReplies() {
     connections.forEach(connection -> connection.holdReplies(true));

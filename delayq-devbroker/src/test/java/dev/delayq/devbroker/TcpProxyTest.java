@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The test plays both the client and the broker. */
 @Timeout(60)
@@ -80,6 +81,7 @@ class TcpProxyTest {
   @Test
   void cutResetsOpenLinksAndEndsTheirFaults() throws IOException {
     proxy.swallowRequests();
+    proxy.holdRequests();
     proxy.holdReplies();
     proxy.cut();
 
@@ -114,6 +116,39 @@ class TcpProxyTest {
     assertThat(link.broker().getInputStream().readAllBytes()).isEmpty();
     assertThat(proxy.seen(Point.PUBLISH)).isEqualTo(1);
     assertPasses(link.broker(), link.client(), Frames.ACK);
+  }
+
+  @Test
+  void holdsRequestsButNotRepliesOrNewLinks() throws IOException {
+    proxy.holdRequests();
+    link.client().getOutputStream().write(Frames.PUBLISH);
+    await().until(() -> proxy.seen(Point.PUBLISH) == 1);
+    assertQuiet(link.broker());
+    assertPasses(link.broker(), link.client(), Frames.ACK);
+    open();
+
+    proxy.releaseRequests();
+    assertReceives(link.broker(), Frames.PUBLISH);
+    assertPasses(link.client(), link.broker(), Frames.ACK);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void heldRequestsOutliveTheirClient(boolean reset) throws IOException {
+    byte[] requests = Frames.join(Frames.body(new byte[512 * 1024]), Frames.PUBLISH);
+    proxy.holdRequests();
+    link.client().getOutputStream().write(requests);
+    await().until(() -> proxy.seen(Point.PUBLISH) == 1);
+    link.client().setSoLinger(reset, 0);
+    link.client().close();
+    // After a close, it is the second reply that the proxy fails to write.
+    for (int reply = 0; reply < 2; reply++) {
+      link.broker().getOutputStream().write(Frames.ACK);
+      assertQuiet(link.broker());
+    }
+
+    proxy.releaseRequests();
+    assertThat(link.broker().getInputStream().readAllBytes()).isEqualTo(requests);
   }
 
   @Test

@@ -20,7 +20,9 @@ public final class ProxiedConnection {
   private final Socket broker = new Socket();
   private final Predicate<FrameKind> shouldCut;
   private volatile boolean swallowing;
-  private volatile boolean holding;
+  private volatile boolean holdingRequests;
+  private volatile boolean holdingReplies;
+  private volatile boolean outlivesClient;
   private volatile boolean silent;
   private volatile boolean closed;
   private int openDirections = 2;
@@ -38,8 +40,8 @@ public final class ProxiedConnection {
           client.setTcpNoDelay(true);
           broker.setTcpNoDelay(true);
           broker.connect(target, CONNECT_TIMEOUT_MILLIS);
-          startThread("replies", this::forwardReplies);
-          forwardRequests();
+          startThread("replies", () -> forward(broker, client, () -> holdingReplies));
+          forward(client, broker, () -> holdingRequests);
         });
   }
 
@@ -47,8 +49,14 @@ public final class ProxiedConnection {
     swallowing = true;
   }
 
+  public synchronized void holdRequests(boolean hold) {
+    outlivesClient |= hold;
+    holdingRequests = hold;
+    notifyAll();
+  }
+
   public synchronized void holdReplies(boolean hold) {
-    holding = hold;
+    holdingReplies = hold;
     notifyAll();
   }
 
@@ -76,57 +84,61 @@ public final class ProxiedConnection {
     }
   }
 
-  private void forwardRequests() throws IOException {
-    FrameScanner scanner = new FrameScanner(true);
-    byte[] chunk = new byte[CHUNK];
-    int length;
-    while ((length = client.getInputStream().read(chunk)) >= 0) {
-      waitWhile(() -> silent);
-      // Decided before the frames are counted, so that a test acting on a count cannot affect them.
-      boolean forward = !swallowing;
-      int passed = scanner.scan(chunk, length, shouldCut);
-      if (forward) {
-        broker.getOutputStream().write(chunk, 0, passed);
-      }
-      if (passed < length) {
-        cut();
-      }
-    }
-    endDirection(broker);
-  }
-
-  /** Reads on while replies are held, up to a limit, so that held confirms count as seen. */
-  private void forwardReplies() throws IOException {
-    FrameScanner scanner = new FrameScanner(false);
+  /** Reads on while bytes are held, up to a limit, so that held frames count as seen. */
+  private void forward(Socket sender, Socket receiver, BooleanSupplier holding) throws IOException {
+    boolean requests = sender.equals(client);
+    FrameScanner scanner = new FrameScanner(requests);
     ByteArrayOutputStream pending = new ByteArrayOutputStream();
     byte[] chunk = new byte[CHUNK];
     int length;
-    while ((length = readReply(chunk, pending.size() > 0)) >= 0) {
+    while ((length = read(sender, chunk, pending.size() > 0)) >= 0) {
       waitWhile(() -> silent);
-      boolean forward = !holding;
+      // Decided before the frames are counted, so that a test acting on a count cannot affect them.
+      boolean swallow = requests && swallowing;
+      boolean hold = holding.getAsBoolean();
       int passed = scanner.scan(chunk, length, shouldCut);
-      pending.write(chunk, 0, passed);
-      if (forward) {
-        pending.writeTo(client.getOutputStream());
-        pending.reset();
+      if (!swallow) {
+        pending.write(chunk, 0, passed);
+      }
+      if (!hold) {
+        flush(pending, receiver);
       }
       if (passed < length) {
         cut();
       }
-      waitWhile(() -> holding && pending.size() >= HOLD_LIMIT);
+      waitWhile(() -> holding.getAsBoolean() && pending.size() >= HOLD_LIMIT);
     }
-    waitWhile(() -> silent || holding);
-    pending.writeTo(client.getOutputStream());
-    endDirection(client);
+    waitWhile(() -> silent || holding.getAsBoolean());
+    flush(pending, receiver);
+    endDirection(receiver);
   }
 
   /** With bytes held back, returns 0 now and then, so that their release is noticed. */
-  private int readReply(byte[] chunk, boolean anyHeld) throws IOException {
-    broker.setSoTimeout(anyHeld ? RECHECK_MILLIS : 0);
+  private int read(Socket sender, byte[] chunk, boolean anyHeld) throws IOException {
     try {
-      return broker.getInputStream().read(chunk);
+      sender.setSoTimeout(anyHeld ? RECHECK_MILLIS : 0);
+      return sender.getInputStream().read(chunk);
     } catch (SocketTimeoutException e) {
       return 0;
+    } catch (IOException e) {
+      rethrowUnlessOutlived(sender, e);
+      return -1;
+    }
+  }
+
+  private void flush(ByteArrayOutputStream pending, Socket receiver) throws IOException {
+    try {
+      pending.writeTo(receiver.getOutputStream());
+    } catch (IOException e) {
+      rethrowUnlessOutlived(receiver, e);
+    }
+    pending.reset();
+  }
+
+  /** Passing on the client's failure as a reset could discard held requests, even once released. */
+  private void rethrowUnlessOutlived(Socket failed, IOException failure) throws IOException {
+    if (!outlivesClient || !failed.equals(client)) {
+      throw failure;
     }
   }
 
