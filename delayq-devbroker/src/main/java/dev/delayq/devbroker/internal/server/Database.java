@@ -15,8 +15,18 @@ public abstract class Database extends ServerProcess {
     this.database = database;
   }
 
+  /** Returns the port on 127.0.0.1 that clients connect to. */
+  public int port() {
+    return port;
+  }
+
   /** Returns a JDBC URL that holds the login, and to which {@code &name=value} can be added. */
   public String url() {
+    return urlThrough(port);
+  }
+
+  /** Returns {@link #url()} with another port on 127.0.0.1, such as a proxy's. */
+  public String urlThrough(int port) {
     return "jdbc:%s://%s/%s?user=%s&password=%s"
         .formatted(subprotocol, Loopback.address(port), database, USER, password);
   }

@@ -9,23 +9,25 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A throwaway MySQL or MariaDB. */
+/** A throwaway MySQL or MariaDB. The options given to it override the server's usual ones. */
 public final class MySql extends Database {
   private final boolean isMariaDb;
+  private final List<String> options;
 
-  private MySql(boolean isMariaDb) throws IOException {
+  private MySql(boolean isMariaDb, String... options) throws IOException {
     super(isMariaDb ? "mariadb" : "mysql", "delayq");
     this.isMariaDb = isMariaDb;
+    this.options = List.of(options);
   }
 
   /** Always from conda-forge, because a {@code mysqld} on the PATH may be MariaDB's. */
-  public static MySql mysql() throws IOException {
-    return new MySql(false);
+  public static MySql mysql(String... options) throws IOException {
+    return new MySql(false, options);
   }
 
   /** Must be installed, because conda-forge has no MariaDB server. */
-  public static MySql mariadb() throws IOException {
-    return new MySql(true);
+  public static MySql mariadb(String... options) throws IOException {
+    return new MySql(true, options);
   }
 
   @Override
@@ -43,7 +45,7 @@ public final class MySql extends Database {
                 "CREATE USER '%s'@'%%' IDENTIFIED BY '%s';".formatted(USER, password),
                 "GRANT ALL ON *.* TO '%s'@'%%';".formatted(USER),
                 "ALTER USER 'root'@'localhost' ACCOUNT LOCK;"));
-    launch(
+    List<String> usual =
         command(
             server,
             "--port=" + port,
@@ -51,9 +53,9 @@ public final class MySql extends Database {
             "--socket=" + directory.resolve("socket"),
             "--loose-mysqlx=OFF",
             "--skip-log-bin",
-            "--init-file=" + setUp),
-        "KILL",
-        "ready for connections");
+            "--init-file=" + setUp);
+    launch(
+        Stream.concat(usual.stream(), options.stream()).toList(), "KILL", "ready for connections");
     return run(List.of(server.toString(), "--version")).replaceFirst("(?s).*? Ver (\\S+).*", "$1");
   }
 

@@ -14,8 +14,12 @@ import java.util.stream.Stream;
 public final class Postgres extends Database {
   private static final String NOBODY = "65534";
 
-  public Postgres() throws IOException {
+  private final List<String> options;
+
+  /** Takes further server options, each as {@code --name=value}. */
+  public Postgres(String... options) throws IOException {
     super("postgresql", "postgres");
+    this.options = List.of(options);
   }
 
   @Override
@@ -50,7 +54,7 @@ public final class Postgres extends Database {
             "--encoding=UTF8",
             "--no-locale",
             "--no-sync"));
-    launch(
+    List<String> server =
         command(
             user,
             postgres,
@@ -61,7 +65,9 @@ public final class Postgres extends Database {
             "--unix_socket_directories=",
             "--fsync=on",
             "--synchronous_commit=on",
-            "--shared_buffers=256MB"),
+            "--shared_buffers=256MB");
+    launch(
+        Stream.concat(server.stream(), options.stream()).toList(),
         "QUIT",
         "ready to accept connections");
     return run(command(user, postgres, "--version")).replace("postgres (PostgreSQL) ", "");
