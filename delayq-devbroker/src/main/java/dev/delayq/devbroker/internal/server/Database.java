@@ -15,6 +15,13 @@ public abstract class Database extends ServerProcess {
     this.database = database;
   }
 
+  /** For a server that has the same data and login as {@code origin}. */
+  Database(Database origin) throws IOException {
+    super(origin.password);
+    this.subprotocol = origin.subprotocol;
+    this.database = origin.database;
+  }
+
   /** Returns the port on 127.0.0.1 that clients connect to. */
   public int port() {
     return port;

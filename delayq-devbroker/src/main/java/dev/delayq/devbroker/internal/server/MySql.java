@@ -1,12 +1,10 @@
 package dev.delayq.devbroker.internal.server;
 
-import dev.delayq.devbroker.internal.os.Host;
 import dev.delayq.devbroker.internal.os.Loopback;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A throwaway MySQL or MariaDB. The options given to it override the server's usual ones. */
@@ -32,10 +30,11 @@ public final class MySql extends Database {
 
   @Override
   public String start() throws IOException {
-    Path server = isMariaDb ? installed("mariadbd") : install("mysql-server", "mysqld", CACHE);
+    Path server =
+        isMariaDb ? installed("MariaDB", "mariadbd") : install("mysql-server", "mysqld", CACHE);
     run(
         isMariaDb
-            ? command(installed("mariadb-install-db"), "--skip-test-db")
+            ? command(installed("MariaDB", "mariadb-install-db"), "--skip-test-db")
             : command(server, "--initialize-insecure"));
     Path setUp =
         Files.write(
@@ -57,14 +56,6 @@ public final class MySql extends Database {
     launch(
         Stream.concat(usual.stream(), options.stream()).toList(), "KILL", "ready for connections");
     return run(List.of(server.toString(), "--version")).replaceFirst("(?s).*? Ver (\\S+).*", "$1");
-  }
-
-  /** Debian keeps the server in /usr/sbin, which is on root's PATH alone. */
-  private static Path installed(String program) throws NotInstalledException {
-    return Host.current()
-        .which(program)
-        .or(() -> Optional.of(Path.of("/usr/sbin", program)).filter(Host::isProgram))
-        .orElseThrow(() -> new NotInstalledException("put MariaDB's " + program + " on the PATH"));
   }
 
   private List<String> command(Path program, String... arguments) {

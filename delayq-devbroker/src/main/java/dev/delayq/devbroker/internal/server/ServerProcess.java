@@ -52,10 +52,15 @@ public abstract class ServerProcess implements Closeable {
 
   protected final Path directory;
   protected final int port;
-  protected final String password = UUID.randomUUID().toString();
+  protected final String password;
   private @Nullable Process supervisor;
 
   protected ServerProcess() throws IOException {
+    this(UUID.randomUUID().toString());
+  }
+
+  ServerProcess(String password) throws IOException {
+    this.password = password;
     try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       port = free.getLocalPort();
     }
@@ -73,6 +78,15 @@ public abstract class ServerProcess implements Closeable {
             condaPackage,
             prefix -> Optional.of(prefix.resolve("bin/" + program)).filter(Host::isProgram))
         .orElseThrow(() -> new NotInstalledException(missing));
+  }
+
+  /** Debian keeps servers in /usr/sbin, which is on root's PATH alone. */
+  static Path installed(String product, String program) throws NotInstalledException {
+    return Host.current()
+        .which(program)
+        .or(() -> Optional.of(Path.of("/usr/sbin", program)).filter(Host::isProgram))
+        .orElseThrow(
+            () -> new NotInstalledException("put %s's %s on the PATH".formatted(product, program)));
   }
 
   /** Runs a command and returns its output. Starts in "/", which every user can enter. */
