@@ -155,10 +155,37 @@
       <artifactId>hibernate-core</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.module</groupId>
+      <artifactId>jackson-module-kotlin</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <groupId>org.jetbrains.kotlin</groupId>
+        <artifactId>kotlin-maven-plugin</artifactId>
+        <version>2.2.21</version>
+        <executions>
+          <execution>
+            <!-- After the Java tests, whose classes the Kotlin ones use. -->
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>test-compile</goal>
+            </goals>
+            <configuration>
+              <sourceDirs>src/test/kotlin</sourceDirs>
+              <jvmTarget>${maven.compiler.release}</jvmTarget>
+              <javaParameters>true</javaParameters>
+              <!-- The newest that Boot 3.5's Kotlin libraries can read. -->
+              <languageVersion>2.0</languageVersion>
+              <apiVersion>2.0</apiVersion>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>

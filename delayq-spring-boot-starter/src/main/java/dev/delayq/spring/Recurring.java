@@ -12,8 +12,8 @@ import java.lang.annotation.Target;
  * instances and at least once. A run that throws is retried. Occurrences that were missed run once
  * in all.
  *
- * <p>The method returns {@code void}. It may take a {@link Delivery}, whose {@code dueAt()} is the
- * occurrence. Each attribute may hold <code>${...}</code> placeholders.
+ * <p>The method returns {@code void} and is not asynchronous. It may take a {@link Delivery}, whose
+ * {@code dueAt()} is the occurrence. Each attribute may hold <code>${...}</code> placeholders.
  */
 @Documented
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})

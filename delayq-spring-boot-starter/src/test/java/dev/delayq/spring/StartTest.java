@@ -116,14 +116,14 @@ class StartTest {
     assertThatThrownBy(() -> apps.start(BadCron.class))
         .hasMessageContainingAll("BadCron.nightly", "6 fields");
     assertThatThrownBy(() -> apps.start(InMemory.class, "delayq.queues.q.precision=5ms"))
-        .hasMessageContaining("delayq.queues.q: precision is 5 ms");
+        .hasMessageContaining("delayq.queues.q.precision is 5 ms");
     assertThatThrownBy(
             () ->
                 apps.start(
                     InMemory.class,
                     "delayq.queues.q.packing=true",
                     "delayq.queues.q.target-queue=t"))
-        .hasStackTraceContaining("packing cannot be combined with targetQueue");
+        .hasStackTraceContaining("delayq.queues.q.packing cannot be combined with target-queue");
     assertThatThrownBy(() -> apps.start(InMemory.class, "delayq.queues.q.concurency=5"))
         .hasStackTraceContaining("delayq.queues.q.concurency");
   }

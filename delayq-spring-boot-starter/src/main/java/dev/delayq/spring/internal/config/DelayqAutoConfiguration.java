@@ -3,10 +3,12 @@ package dev.delayq.spring.internal.config;
 import dev.delayq.spring.DelayQueueCustomizer;
 import dev.delayq.spring.DelayTemplate;
 import dev.delayq.spring.internal.listener.Consumers;
+import dev.delayq.spring.internal.listener.ListeningBeans;
 import dev.delayq.spring.internal.observe.Observations;
 import dev.delayq.spring.internal.payload.Payloads;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.queue.DelayqProperties;
+import dev.delayq.spring.internal.queue.PropertyBinding;
 import dev.delayq.spring.internal.queue.QueueFactory;
 import dev.delayq.spring.internal.queue.RabbitQueueFactory;
 import dev.delayq.spring.internal.template.Calls;
@@ -39,9 +41,17 @@ public class DelayqAutoConfiguration {
   }
 
   @Bean
+  static PropertyBinding delayqPropertyBinding(Environment environment) {
+    return new PropertyBinding(environment);
+  }
+
+  @Bean
   DelayQueues delayQueues(
-      DelayqProperties properties, QueueFactory factory, List<DelayQueueCustomizer> customizers) {
-    return new DelayQueues(properties, factory, customizers);
+      DelayqProperties properties,
+      PropertyBinding binding,
+      QueueFactory factory,
+      List<DelayQueueCustomizer> customizers) {
+    return new DelayQueues(properties, binding, factory, customizers);
   }
 
   @Bean
@@ -68,12 +78,18 @@ public class DelayqAutoConfiguration {
   }
 
   @Bean
+  static ListeningBeans delayqListeningBeans(ConfigurableListableBeanFactory beans) {
+    return new ListeningBeans(beans);
+  }
+
+  @Bean
   Consumers delayqConsumers(
-      ConfigurableListableBeanFactory beans,
+      ListeningBeans beans,
       Environment environment,
       DelayqProperties properties,
       DelayQueues queues,
-      Payloads payloads) {
-    return new Consumers(beans, environment, properties, queues, payloads);
+      Payloads payloads,
+      Observations observations) {
+    return new Consumers(beans, environment, properties, queues, payloads, observations);
   }
 }

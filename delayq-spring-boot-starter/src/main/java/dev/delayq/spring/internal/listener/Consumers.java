@@ -1,13 +1,19 @@
 package dev.delayq.spring.internal.listener;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.delayq.BatchHandler;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.Handler;
 import dev.delayq.Recurrence;
 import dev.delayq.spring.DelayListener;
 import dev.delayq.spring.Recurring;
+import dev.delayq.spring.internal.observe.Observations;
 import dev.delayq.spring.internal.payload.Payloads;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.queue.DelayqProperties;
+import dev.delayq.spring.internal.queue.DelayqProperties.Batch;
+import dev.delayq.spring.internal.queue.PropertyNames;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -18,10 +24,10 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.env.Environment;
 import org.springframework.scheduling.support.CronExpression;
+import org.springframework.util.Assert;
 
 /**
  * Runs a consumer for each {@link DelayListener} and {@link Recurring} method. They start last and
@@ -29,14 +35,17 @@ import org.springframework.scheduling.support.CronExpression;
  */
 public final class Consumers implements SmartInitializingSingleton, SmartLifecycle {
   private static final String NO_JOB = "-";
+  private static final String LISTENER_OF = "the queue ";
 
-  private record Subscription(AnnotatedMethod<?> method, Supplier<ConsumerHandle> start) {}
+  private record Subscription(
+      AnnotatedMethod<?> method, String queue, Supplier<ConsumerHandle> start) {}
 
-  private final ConfigurableListableBeanFactory beans;
+  private final ListeningBeans beans;
   private final Environment environment;
   private final DelayqProperties properties;
   private final DelayQueues queues;
   private final Payloads payloads;
+  private final Observations observations;
 
   /** By what they read. Two methods on one queue would each get some of the messages. */
   private final Map<String, Subscription> subscriptions = new LinkedHashMap<>();
@@ -45,24 +54,27 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
   private volatile boolean running;
 
   public Consumers(
-      ConfigurableListableBeanFactory beans,
+      ListeningBeans beans,
       Environment environment,
       DelayqProperties properties,
       DelayQueues queues,
-      Payloads payloads) {
+      Payloads payloads,
+      Observations observations) {
     this.beans = beans;
     this.environment = environment;
     this.properties = properties;
     this.queues = queues;
     this.payloads = payloads;
+    this.observations = observations;
   }
 
   @Override
   public void afterSingletonsInstantiated() {
-    AnnotatedMethod.findAll(beans, DelayListener.class)
+    Map<String, Object> found = beans.createAll();
+    beans
+        .methods(found, DelayListener.class)
         .forEach(method -> naming(method, () -> addListener(method)));
-    AnnotatedMethod.findAll(beans, Recurring.class)
-        .forEach(method -> naming(method, () -> addJob(method)));
+    beans.methods(found, Recurring.class).forEach(method -> naming(method, () -> addJob(method)));
   }
 
   @Override
@@ -70,7 +82,8 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
     running = true;
     if (properties.consume()) {
       for (Subscription each : subscriptions.values()) {
-        naming(each.method(), () -> consumers.add(each.start().get()));
+        naming(
+            each.method(), () -> consumers.add(PropertyNames.inErrors(each.queue(), each.start())));
       }
     }
   }
@@ -95,8 +108,20 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
 
   private void addListener(AnnotatedMethod<DelayListener> method) {
     String queue = resolve(method.annotation().value());
-    Handler handler = method.toHandler(payloads, 1);
-    add("the queue " + queue, method, () -> queues.consumer(queue).start(handler));
+    Batch configured = queues.settings(queue).batch();
+    Supplier<ConsumerHandle> start;
+    if (method.annotation().batch()) {
+      Batch batch = requireNonNullElse(configured, Batch.DEFAULTS);
+      BatchHandler handler = observations.aroundBatches(queue, method.toBatchHandler(payloads));
+      start = () -> queues.listener(queue).startBatch(batch.size(), batch.longestWait(), handler);
+    } else {
+      Assert.state(
+          configured == null,
+          PropertyNames.of(queue) + ".batch is set; the listener must then say batch = true");
+      Handler handler = method.toHandler(payloads, 1);
+      start = () -> queues.listener(queue).start(handler);
+    }
+    add(LISTENER_OF + queue, new Subscription(method, queue, start));
   }
 
   private void addJob(AnnotatedMethod<Recurring> method) {
@@ -111,11 +136,16 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
             ? method.beanClass().getSimpleName() + "-" + method.method().getName()
             : resolve(job.name());
     String queue = job.queue().isEmpty() ? defaultJobQueue() : resolve(job.queue());
+    Assert.state(
+        !queues.settings(queue).needsListener() || subscriptions.containsKey(LISTENER_OF + queue),
+        PropertyNames.of(queue)
+            + " has a rate-limit, a batch or consume-from; those are for a listener, and the queue"
+            + " has only jobs");
     Handler handler = method.toHandler(payloads, 0);
     add(
         "the job " + name + " of " + queue,
-        method,
-        () -> queues.consumer(queue).startRecurring(name, recurrence, handler));
+        new Subscription(
+            method, queue, () -> queues.job(queue).startRecurring(name, recurrence, handler)));
   }
 
   private String defaultJobQueue() {
@@ -123,8 +153,8 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
     return application.replaceAll("[^A-Za-z0-9._-]", "-") + ".jobs";
   }
 
-  private void add(String source, AnnotatedMethod<?> method, Supplier<ConsumerHandle> start) {
-    Subscription other = subscriptions.putIfAbsent(source, new Subscription(method, start));
+  private void add(String source, Subscription subscription) {
+    Subscription other = subscriptions.putIfAbsent(source, subscription);
     if (other != null) {
       throw new IllegalStateException(
           source + " already has " + other.method() + "; it may have only one");

@@ -2,6 +2,7 @@ package dev.delayq.spring.internal.observe;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.delayq.BatchHandler;
 import dev.delayq.DelayQueue;
 import dev.delayq.Delivery;
 import dev.delayq.Handler;
@@ -13,6 +14,7 @@ import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.observation.transport.ReceiverContext;
 import io.micrometer.observation.transport.SenderContext;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
@@ -40,6 +42,18 @@ public record Observations(ObservationRegistry registry) implements DelayQueueCu
   @Override
   public void customize(String queue, DelayQueue.Builder builder) {
     builder.aroundHandler(handler -> delivery -> handle(queue, handler, delivery));
+  }
+
+  /** A batch's messages come from many traces, so it continues none of them. */
+  public BatchHandler aroundBatches(String queue, BatchHandler handler) {
+    return batch -> {
+      ReceiverContext<List<Delivery>> context = new ReceiverContext<>((carrier, name) -> null);
+      context.setCarrier(batch);
+      Observation.CheckedRunnable<Exception> run = () -> handler.handle(batch);
+      observation("handle", queue, context)
+          .highCardinalityKeyValue("messaging.batch.message_count", String.valueOf(batch.size()))
+          .observeChecked(run);
+    };
   }
 
   private void handle(String queue, Handler handler, Delivery delivery) throws Exception {

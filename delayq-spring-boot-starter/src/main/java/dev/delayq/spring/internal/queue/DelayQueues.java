@@ -25,14 +25,19 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
   private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(2);
 
   private final DelayqProperties properties;
+  private final PropertyBinding binding;
   private final QueueFactory factory;
   private final List<DelayQueueCustomizer> customizers;
   private final Map<String, DelayQueue> queues = new ConcurrentHashMap<>();
   private boolean closed;
 
   public DelayQueues(
-      DelayqProperties properties, QueueFactory factory, List<DelayQueueCustomizer> customizers) {
+      DelayqProperties properties,
+      PropertyBinding binding,
+      QueueFactory factory,
+      List<DelayQueueCustomizer> customizers) {
     this.properties = properties;
+    this.binding = binding;
     this.factory = factory;
     this.customizers = customizers;
   }
@@ -43,8 +48,16 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
     return queue != null ? queue : build(name);
   }
 
-  public ConsumerBuilder consumer(String name) {
-    return properties.queue(name).applyTo(get(name).consumer());
+  public DelayqProperties.Queue settings(String name) {
+    return properties.queues().getOrDefault(name, binding.fromVariables(name));
+  }
+
+  public ConsumerBuilder listener(String name) {
+    return settings(name).applyToListener(get(name).consumer());
+  }
+
+  public ConsumerBuilder job(String name) {
+    return settings(name).applyToJob(get(name).consumer());
   }
 
   /** Returns the queues that have been built, by name. */
@@ -56,11 +69,7 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
   @Override
   public void afterSingletonsInstantiated() {
     for (String name : properties.queues().keySet()) {
-      try {
-        var unused = consumer(name);
-      } catch (IllegalArgumentException | IllegalStateException bad) {
-        throw new IllegalStateException("delayq.queues." + name + ": " + bad.getMessage(), bad);
-      }
+      var unused = PropertyNames.inErrors(name, () -> listener(name));
     }
   }
 
@@ -76,7 +85,8 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
     DelayQueue queue = queues.get(name);
     if (queue == null) {
       Assert.state(!closed, "the application context has been closed");
-      DelayqProperties.Queue settings = properties.queue(name);
+      binding.checkVariablesMeanOnly(name, queues.keySet());
+      DelayqProperties.Queue settings = settings(name);
       DelayQueue.Builder builder = factory.newBuilder(settings).name(name);
       Assert.state(
           properties.queues().containsKey(name)
@@ -84,12 +94,17 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
           () ->
               "\"%s\" would be one more than %d delay queues that are not under delayq.queues; use few queues, and tell messages apart by key"
                   .formatted(name, MAX_UNCONFIGURED));
-      settings.applyTo(builder);
-      customizers.forEach(customizer -> customizer.customize(name, builder));
-      queue = factory.build(builder);
+      queue = PropertyNames.inErrors(name, () -> build(name, settings, builder));
       queues.put(name, queue);
       LOG.info("Using the delay queue {}", name);
     }
     return queue;
+  }
+
+  private DelayQueue build(
+      String name, DelayqProperties.Queue settings, DelayQueue.Builder builder) {
+    settings.applyTo(builder);
+    customizers.forEach(customizer -> customizer.customize(name, builder));
+    return factory.build(builder);
   }
 }

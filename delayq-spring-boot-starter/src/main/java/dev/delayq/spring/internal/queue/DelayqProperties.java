@@ -6,10 +6,12 @@ import dev.delayq.ConsumerBuilder;
 import dev.delayq.DelayQueue;
 import dev.delayq.RetryPolicy;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.Assert;
 
@@ -48,6 +50,11 @@ public record DelayqProperties(
    * @param prefetch How many messages a consumer holds unacknowledged.
    * @param handlerTimeout How long a handler may run.
    * @param retry What follows a failed attempt.
+   * @param rateLimit How fast each instance's listener may start messages.
+   * @param batch What a listener that asks for batches gets.
+   * @param consumeFrom Queue that the listener reads, in place of the target queue.
+   * @param earlyTolerance How far the producers' clocks may be ahead of this one.
+   * @param earlyGuard Whether a message that arrives earlier than that is put back.
    * @param precision How late a message may be: 10ms, 100ms, 1s or 1m.
    * @param queueTtl The longest that any message waits.
    * @param nativeDelay Whether to use the native delay of RabbitMQ 4.4.
@@ -65,6 +72,11 @@ public record DelayqProperties(
       @Nullable Integer prefetch,
       @Nullable Duration handlerTimeout,
       @Nullable Retry retry,
+      @Nullable RateLimit rateLimit,
+      @Nullable Batch batch,
+      @Nullable String consumeFrom,
+      @Nullable Duration earlyTolerance,
+      @Nullable Boolean earlyGuard,
       @Nullable Duration precision,
       @Nullable Duration queueTtl,
       boolean nativeDelay,
@@ -76,10 +88,12 @@ public record DelayqProperties(
       @Nullable String targetQueue,
       @Nullable String targetExchange,
       @Nullable String replacesExchange) {
-    private static final Queue DEFAULTS =
-        new Queue(
-            null, null, null, null, null, null, false, false, null, null, null, null, null, null,
-            null);
+    static final Queue DEFAULTS = new Binder().bindOrCreate("defaults", Queue.class);
+
+    /** Tells whether a property is set that jobs have no use for. */
+    public boolean needsListener() {
+      return rateLimit != null || batch != null || consumeFrom != null;
+    }
 
     void applyTo(DelayQueue.Builder builder) {
       Assert.state(
@@ -102,11 +116,25 @@ public record DelayqProperties(
       }
     }
 
-    ConsumerBuilder applyTo(ConsumerBuilder builder) {
+    ConsumerBuilder applyToListener(ConsumerBuilder builder) {
+      Optional.ofNullable(consumeFrom).ifPresent(builder::queue);
+      if (rateLimit != null) {
+        builder.rateLimit(rateLimit.permits(), rateLimit.period());
+      }
+      return applyToJob(builder);
+    }
+
+    ConsumerBuilder applyToJob(ConsumerBuilder builder) {
       Optional.ofNullable(concurrency).ifPresent(builder::concurrency);
       Optional.ofNullable(prefetch).ifPresent(builder::prefetch);
       Optional.ofNullable(handlerTimeout).ifPresent(builder::handlerTimeout);
       Optional.ofNullable(retry).map(Retry::toPolicy).ifPresent(builder::retry);
+      Optional.ofNullable(earlyTolerance).ifPresent(builder::earlyTolerance);
+      if (Boolean.FALSE.equals(earlyGuard)) {
+        Assert.state(
+            earlyTolerance == null, "early-tolerance has no effect while early-guard is false");
+        builder.withoutEarlyGuard();
+      }
       return builder;
     }
   }
@@ -118,23 +146,47 @@ public record DelayqProperties(
    * @param maxDelay The longest backoff. It is 10m by default, or the first if that is longer.
    * @param maxAttempts How many attempts a message gets before it is parked.
    * @param jitter The fraction by which a backoff may be shortened at random.
+   * @param parkOn Exceptions that park a message at once, also as the cause of another.
    */
   public record Retry(
       @Nullable Duration firstDelay,
       @Nullable Duration maxDelay,
       @Nullable Integer maxAttempts,
-      @Nullable Double jitter) {
+      @Nullable Double jitter,
+      @DefaultValue List<Class<?>> parkOn) {
     RetryPolicy toPolicy() {
       RetryPolicy standard = RetryPolicy.standard();
       Duration first = requireNonNullElse(firstDelay, standard.firstDelay());
       Duration longest = first.compareTo(standard.maxDelay()) > 0 ? first : standard.maxDelay();
-      return RetryPolicy.exponential(first, requireNonNullElse(maxDelay, longest))
-          .maxAttempts(requireNonNullElse(maxAttempts, standard.maxAttempts()))
-          .jitter(requireNonNullElse(jitter, standard.jitter()));
+      RetryPolicy policy =
+          RetryPolicy.exponential(first, requireNonNullElse(maxDelay, longest))
+              .maxAttempts(requireNonNullElse(maxAttempts, standard.maxAttempts()))
+              .jitter(requireNonNullElse(jitter, standard.jitter()));
+      for (Class<?> type : parkOn) {
+        Assert.state(
+            Throwable.class.isAssignableFrom(type),
+            "retry.park-on has " + type.getName() + "; it must be an exception");
+        policy = policy.parkOn(type.asSubclass(Throwable.class));
+      }
+      return policy;
     }
   }
 
-  Queue queue(String name) {
-    return queues.getOrDefault(name, Queue.DEFAULTS);
+  /**
+   * A limit for one instance.
+   *
+   * @param permits How many messages may start in a period.
+   * @param period The length of that period.
+   */
+  public record RateLimit(int permits, @DefaultValue("1s") Duration period) {}
+
+  /**
+   * The batches of a listener.
+   *
+   * @param size The most messages in a batch.
+   * @param longestWait How long a message may wait for its batch to fill.
+   */
+  public record Batch(@DefaultValue("100") int size, @DefaultValue("100ms") Duration longestWait) {
+    public static final Batch DEFAULTS = new Binder().bindOrCreate("defaults", Batch.class);
   }
 }

@@ -1,0 +1,177 @@
+package dev.delayq.spring;
+
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.delayq.ConsumerBuilder;
+import dev.delayq.spring.internal.queue.DelayQueues;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/** How the properties under {@code delayq} are read, and what they reach. */
+class PropertiesTest {
+  @RegisterExtension final Apps apps = new Apps();
+
+  static class Failing extends InMemoryApp {
+    @DelayListener("x-timeouts")
+    void work(String text) {
+      seen.add(text);
+      throw new IllegalStateException(new IOException("no luck"));
+    }
+  }
+
+  static class Working extends InMemoryApp {
+    @DelayListener("q")
+    void work(Integer number) {
+      seen.add(number);
+    }
+
+    @DelayListener(value = "many", batch = true)
+    void many(List<Integer> numbers) {}
+
+    @Recurring(cron = "@yearly", queue = "jobs")
+    void job() {}
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "delayq.queues.q.retry.first-delay=30",
+        "delayq.queues.q.handler-timeout=${unset:30}",
+        "delayq.shutdown-timeout=30"
+      })
+  void aDurationWithNoUnitIsRefused(String property) {
+    assertThatThrownBy(() -> apps.start(Working.class, property))
+        .hasStackTraceContaining(property.split("=", -1)[0])
+        .hasStackTraceContaining("30 has no unit");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          q.rate-limit.permits=0      | delayq.queues.q.rate-limit.permits is 0
+          q.retry.max-attempts=0      | delayq.queues.q.retry.max-attempts is 0
+          q.retry.first-delay=0s      | delayq.queues.q.retry.first-delay is 0
+          q.retry.park-on=java.io.File| delayq.queues.q.retry.park-on has java.io.File
+          q.handler-timeout=2d        | delayq.queues.q.handler-timeout is 2
+          q.early-tolerance=2d        | delayq.queues.q.early-tolerance is 2
+          q.target-exchange=e         | with consume-from
+          q.batch.size=5              | delayq.queues.q.batch is set
+          many.batch.size=0           | delayq.queues.many.batch.size is 0
+          many.prefetch=5             | delayq.queues.many.prefetch is 5
+          jobs.rate-limit.permits=1   | delayq.queues.jobs has a rate-limit
+          """)
+  void anErrorNamesTheProperty(String property, String error) {
+    assertThatThrownBy(() -> apps.start(Working.class, "delayq.queues." + property))
+        .hasStackTraceContaining(error);
+  }
+
+  /** A new option fails this until it has a property. */
+  @Test
+  void everyConsumerOptionHasAProperty() {
+    assertThat(Stream.of(ConsumerBuilder.class.getMethods()).map(Method::getName))
+        .filteredOn(name -> !name.startsWith("start"))
+        .containsOnly(
+            "concurrency",
+            "prefetch",
+            "handlerTimeout",
+            "rateLimit",
+            "retry",
+            "queue",
+            "earlyTolerance",
+            "withoutEarlyGuard");
+  }
+
+  @Test
+  void aRateLimitSpreadsTheMessages() {
+    InMemoryApp app =
+        InMemoryApp.of(
+            apps.start(
+                Working.class,
+                "delayq.queues.q.rate-limit.permits=1",
+                "delayq.queues.q.rate-limit.period=1m"));
+
+    assertThat(app.schedule("q", 1, 2, 3).seenWhenDue()).containsExactly(1);
+    app.broker().advance(ofMinutes(1));
+    assertThat(app.seen).containsExactly(2);
+  }
+
+  @Test
+  void aListedExceptionParksAtOnce() {
+    assertThat(
+            attempts(
+                Map.of(),
+                "delayq.queues.x-timeouts.retry.park-on=java.lang.Error,java.io.IOException"))
+        .isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "DELAYQ_QUEUES_XTIMEOUTS_RETRY_MAXATTEMPTS, 1",
+    "DELAYQ_QUEUES_X_TIMEOUTS_RETRY_MAX_ATTEMPTS, 1",
+    "DELAYQ_QUEUES_XTIMEOUTS_RETRY_PARKON_0, java.io.IOException"
+  })
+  void aVariableAloneReachesAQueueWithADash(String variable, String value) {
+    assertThat(attempts(Map.of(variable, value))).isOne();
+  }
+
+  @Test
+  void aVariableOverridesAndAddsToOtherProperties() {
+    Map<String, Object> variables = Map.of("DELAYQ_QUEUES_XTIMEOUTS_RETRY_MAXATTEMPTS", "2");
+
+    assertThat(attempts(variables, "delayq.queues.x-timeouts.retry.max-attempts=5")).isEqualTo(2);
+    assertThat(attempts(variables, "delayq.queues.x-timeouts.retry.first-delay=2d")).isOne();
+  }
+
+  @Test
+  void aVariableThatIsMisspeltOrHasNoUnitOrFitsTwoQueuesIsRefused() {
+    assertThatThrownBy(() -> attempts(Map.of("DELAYQ_QUEUES_XTIMEOUTS_CONCURENCY", "2")))
+        .hasStackTraceContaining("DELAYQ_QUEUES_XTIMEOUTS_CONCURENCY is not");
+    assertThatThrownBy(() -> attempts(Map.of("DELAYQ_QUEUES_X_TIMEOUTS_QUEUE_TTL", "30")))
+        .hasStackTraceContaining("30 has no unit");
+    InMemoryApp app = start(Map.of("DELAYQ_QUEUES_XTIMEOUTS_CONCURRENCY", "2"));
+    assertThatThrownBy(() -> app.schedule("x.timeouts", "a"))
+        .hasMessageContaining("fit both \"x-timeouts\" and \"x.timeouts\"");
+  }
+
+  /** Returns how often a failing message runs in a day. */
+  private int attempts(Map<String, Object> variables, String... properties) {
+    InMemoryApp app = start(variables, properties).schedule("x-timeouts", "a");
+    app.broker().advance(ofDays(1));
+    assertThat(app.context.getBean(DelayQueues.class).all()).containsOnlyKeys("x-timeouts");
+    return app.seen.size();
+  }
+
+  private InMemoryApp start(Map<String, Object> variables, String... properties) {
+    StandardEnvironment environment = new StandardEnvironment();
+    String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
+    environment
+        .getPropertySources()
+        .replace(name, new SystemEnvironmentPropertySource(name, variables));
+    return InMemoryApp.of(
+        apps.closeAfter(
+            new SpringApplicationBuilder(Failing.class, Apps.Auto.class)
+                .environment(environment)
+                .web(WebApplicationType.NONE)
+                .registerShutdownHook(false)
+                .properties(Apps.NO_FILES, Apps.NO_JPA, "spring.main.banner-mode=off")
+                .properties(properties)
+                .run()));
+  }
+}
