@@ -2,6 +2,8 @@ package dev.delayq.spring.internal.config;
 
 import dev.delayq.jdbc.OutboxRelay;
 import dev.delayq.spring.DelayQueueCustomizer;
+import dev.delayq.spring.internal.health.HealthReport;
+import dev.delayq.spring.internal.health.ProblemGauges;
 import dev.delayq.spring.internal.observe.QueueMeters;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.template.RelayLifecycle;
@@ -9,10 +11,6 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -24,23 +22,6 @@ import org.springframework.context.annotation.Configuration;
 /** Health and meters, where the application has the libraries. Boot 4 moved the health classes. */
 @Configuration(proxyBeanMethods = false)
 class ActuatorConfiguration {
-
-  /** The problems of each queue, and of the outbox. */
-  record Report(String status, Map<String, Object> details) {
-    static Report of(DelayQueues queues, ObjectProvider<RelayLifecycle> outbox) {
-      Map<String, List<String>> byQueue = new TreeMap<>();
-      queues.all().forEach((name, queue) -> byQueue.put(name, queue.health().problems()));
-      Map<String, Object> details = new LinkedHashMap<>(Map.of("queues", byQueue));
-      boolean isUp = byQueue.values().stream().allMatch(List::isEmpty);
-      for (OutboxRelay relay : outbox.stream().flatMap(each -> each.relay().stream()).toList()) {
-        List<String> problems = relay.health().problems();
-        details.put("outbox", problems);
-        details.put("outboxLagMillis", relay.lag().toMillis());
-        isUp &= problems.isEmpty();
-      }
-      return new Report(isUp ? "UP" : "DOWN", details);
-    }
-  }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(
@@ -56,7 +37,7 @@ class ActuatorConfiguration {
     org.springframework.boot.actuate.health.HealthIndicator delayqHealthIndicator(
         DelayQueues queues, ObjectProvider<RelayLifecycle> relay) {
       return () -> {
-        Report report = Report.of(queues, relay);
+        HealthReport report = HealthReport.of(queues, relay);
         return org.springframework.boot.actuate.health.Health.status(report.status())
             .withDetails(report.details())
             .build();
@@ -78,7 +59,7 @@ class ActuatorConfiguration {
     org.springframework.boot.health.contributor.HealthIndicator delayqHealthIndicator(
         DelayQueues queues, ObjectProvider<RelayLifecycle> relay) {
       return () -> {
-        Report report = Report.of(queues, relay);
+        HealthReport report = HealthReport.of(queues, relay);
         return org.springframework.boot.health.contributor.Health.status(report.status())
             .withDetails(report.details())
             .build();
@@ -90,11 +71,13 @@ class ActuatorConfiguration {
   @ConditionalOnClass(MeterRegistry.class)
   static class Meters {
     @Bean
-    DelayQueueCustomizer delayqMeters(ObjectProvider<MeterRegistry> registry) {
+    DelayQueueCustomizer delayqMeters(
+        ObjectProvider<MeterRegistry> registry, ObjectProvider<DelayQueues> queues) {
       MeterRegistry meters = registry.getIfUnique();
       return (name, builder) -> {
         if (meters != null) {
           builder.listener(new QueueMeters(meters, name));
+          ProblemGauges.ofQueue(meters, name, queues::getObject);
         }
       };
     }
@@ -103,6 +86,7 @@ class ActuatorConfiguration {
     @ConditionalOnBooleanProperty("delayq.outbox.enabled")
     MeterBinder delayqOutboxMeters(RelayLifecycle outbox) {
       return registry -> {
+        ProblemGauges.ofOutbox(registry, outbox);
         TimeGauge.builder(
                 "delayq.outbox.lag",
                 () -> outbox.relay().map(relay -> relay.lag().toMillis()).orElse(0L),
