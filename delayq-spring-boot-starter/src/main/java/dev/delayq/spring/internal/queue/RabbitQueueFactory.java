@@ -4,18 +4,23 @@ import static java.util.Objects.requireNonNull;
 
 import dev.delayq.DelayQueue;
 import java.lang.reflect.Method;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.rabbit.connection.AbstractConnectionFactory;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
  * Connects as Spring's connection factory does. That already has the properties, the SSL bundle or
  * the service connection, whichever version of Boot made it.
  */
-public final class RabbitQueueFactory implements QueueFactory {
+public final class RabbitQueueFactory implements QueueFactory, SmartInitializingSingleton {
   private final AbstractConnectionFactory spring;
+  private final Supplier<List<String>> addresses;
 
   public RabbitQueueFactory(@Nullable ConnectionFactory spring) {
     if (spring == null) {
@@ -31,11 +36,19 @@ public final class RabbitQueueFactory implements QueueFactory {
               + "; delayq needs a primary one that extends AbstractConnectionFactory.");
     }
     this.spring = direct;
+    this.addresses = SingletonSupplier.of(() -> addressesOf(direct));
+  }
+
+  /** Later, the lock on the addresses may be held for a minute by whoever makes Spring connect. */
+  @Override
+  public void afterSingletonsInstantiated() {
+    var unused = addresses.get();
   }
 
   @Override
   public DelayQueue.Builder newBuilder(DelayqProperties.Queue settings) {
     com.rabbitmq.client.ConnectionFactory factory = spring.getRabbitConnectionFactory().clone();
+    factory.setCredentialsProvider(new CurrentLogin(spring.getRabbitConnectionFactory()));
     if (settings.targetQueue() != null || settings.targetExchange() != null) {
       // Spring declares its beans when it first connects, and must do so before delayq looks for
       // the target. delayq would not find the exchange, and would create the queue its own way.
@@ -43,8 +56,8 @@ public final class RabbitQueueFactory implements QueueFactory {
           factory.getSocketConfigurator().andThen(socket -> spring.createConnection().close()));
     }
     DelayQueue.Builder builder = DelayQueue.builder().connectionFactory(factory).connectLazily();
-    String[] addresses = addresses();
-    return addresses.length == 0 ? builder : builder.addresses(addresses);
+    List<String> all = addresses.get();
+    return all.isEmpty() ? builder : builder.addresses(all.toArray(String[]::new));
   }
 
   @Override
@@ -52,13 +65,26 @@ public final class RabbitQueueFactory implements QueueFactory {
     return builder.build();
   }
 
+  /** Tells whether a factory is known to reach the broker and the virtual host that delayq uses. */
+  public boolean connectsLike(AbstractConnectionFactory other) {
+    return other.equals(spring)
+        || other.equals(spring.getPublisherConnectionFactory())
+        || (other.getVirtualHost().equals(spring.getVirtualHost())
+            && !Collections.disjoint(
+                orHost(addressesOf(other), other), orHost(addresses.get(), spring)));
+  }
+
+  private static List<String> orHost(List<String> addresses, AbstractConnectionFactory factory) {
+    return addresses.isEmpty() ? List.of(factory.getHost() + ":" + factory.getPort()) : addresses;
+  }
+
   /** The getter is protected, and Boot's own copy of the list has another class in each version. */
-  private String[] addresses() {
+  private static List<String> addressesOf(AbstractConnectionFactory factory) {
     Method getter =
         requireNonNull(ReflectionUtils.findMethod(AbstractConnectionFactory.class, "getAddresses"));
     ReflectionUtils.makeAccessible(getter);
-    return ReflectionUtils.invokeMethod(getter, spring) instanceof List<?> all
-        ? all.stream().map(Object::toString).toArray(String[]::new)
-        : new String[0];
+    return ReflectionUtils.invokeMethod(getter, factory) instanceof List<?> all
+        ? all.stream().map(Object::toString).toList()
+        : List.of();
   }
 }
