@@ -320,6 +320,7 @@
         <module>delayq-jdbc</module>
         <module>delayq-spring-boot-starter</module>
         <module>delayq-spring-example</module>
+        <module>delayq-spring-senders</module>
         <module>delayq-bom</module>
         <module>delayq-cli</module>
         <module>delayq-bench</module>

@@ -5,7 +5,12 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.rabbitmq.client.AMQP.BasicProperties;
+import dev.delayq.devbroker.TcpProxy;
+import jakarta.annotation.PreDestroy;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -26,18 +31,24 @@ import org.springframework.amqp.core.MessageProperties;
 import org.springframework.amqp.core.Queue;
 import org.springframework.amqp.core.QueueBuilder;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.amqp.rabbit.batch.SimpleBatchingStrategy;
+import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
 import org.springframework.amqp.rabbit.connection.CorrelationData;
+import org.springframework.amqp.rabbit.connection.SimpleRoutingConnectionFactory;
+import org.springframework.amqp.rabbit.core.BatchingRabbitTemplate;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.transaction.support.TransactionTemplate;
+import org.springframework.messaging.handler.annotation.SendTo;
+import org.springframework.scheduling.concurrent.SimpleAsyncTaskScheduler;
 
 /** Code that was written for the plugin, on a broker that does not have it. */
 @Tag("slow")
 class PluginIT {
-  private static final long DELAY = 1_100;
+  static final long DELAY = 1_100;
+  private static final String DELIVERY_TIME = "x-opt-delivery-time";
 
   @RegisterExtension final Apps apps = new Apps();
 
@@ -81,17 +92,55 @@ class PluginIT {
     }
   }
 
-  static class OwnTemplates extends Old {
-    @Bean
-    static RabbitTemplate transacted(ConnectionFactory factory) {
-      RabbitTemplate template = new RabbitTemplate(factory);
-      template.setChannelTransacted(true);
-      return template;
-    }
-
+  static class ManySenders extends Old {
     @Bean
     static RabbitTemplate subclass(ConnectionFactory factory) {
       return new RabbitTemplate(factory) {};
+    }
+
+    @Bean
+    static BatchingRabbitTemplate batching(ConnectionFactory factory) {
+      return new BatchingRabbitTemplate(
+          factory, new SimpleBatchingStrategy(2, 1_000, 90_000), new SimpleAsyncTaskScheduler());
+    }
+
+    @Bean
+    RabbitTemplate connected() {
+      CachingConnectionFactory own = new CachingConnectionFactory(Apps.broker());
+      own.getRabbitConnectionFactory().setAutomaticRecoveryEnabled(true);
+      own.createConnection();
+      return new RabbitTemplate(closedLater(own));
+    }
+
+    @Bean
+    RabbitTemplate routing() {
+      SimpleRoutingConnectionFactory routing = new SimpleRoutingConnectionFactory();
+      routing.setDefaultTargetConnectionFactory(
+          closedLater(new CachingConnectionFactory(Apps.broker())));
+      return new RabbitTemplate(routing);
+    }
+
+    @RabbitListener(
+        queuesToDeclare =
+            @org.springframework.amqp.rabbit.annotation.Queue(
+                name = "${name}-ask",
+                durable = "false",
+                exclusive = "true"))
+    @SendTo("${name}-x/a.b")
+    Message reply(Message question) {
+      return delayed(properties -> {}).postProcessMessage(text("reply"));
+    }
+
+    private final List<CachingConnectionFactory> factories = new ArrayList<>();
+
+    private ConnectionFactory closedLater(CachingConnectionFactory factory) {
+      factories.add(factory);
+      return factory;
+    }
+
+    @PreDestroy
+    void close() {
+      factories.forEach(CachingConnectionFactory::destroy);
     }
   }
 
@@ -142,53 +191,100 @@ class PluginIT {
   }
 
   @Test
-  void theApplicationsOwnTemplatesDelayOrRefuseAndATransactedOneWaitsForTheCommit() {
+  void everyKindOfSenderIsDelayedAndRedirected() {
     ConfigurableApplicationContext app =
-        apps.startOnBroker(OwnTemplates.class, setting + "target-exchange=" + exchange);
-    RabbitTemplate transacted = app.getBean("transacted", RabbitTemplate.class);
-    Instant sentAt = Instant.now();
+        apps.startOnBroker(
+            ManySenders.class,
+            setting + "target-exchange=" + exchange + "2",
+            setting + "replaces-exchange=" + exchange);
+    RabbitTemplate noBean = new RabbitTemplate(app.getBean(ConnectionFactory.class));
+    noBean.setUsePublisherConnection(true);
+    Map<String, RabbitTemplate> templates = new HashMap<>(app.getBeansOfType(RabbitTemplate.class));
+    templates.put("no bean", noBean);
+    BasicProperties raw = new BasicProperties.Builder().headers(Map.of("x-delay", DELAY)).build();
+    Map<String, Instant> sentAt = new HashMap<>();
+    // Otherwise its wait would hide a message that comes early.
+    noBean.convertAndSend(exchange, "a.b", "first", delayed(properties -> {}));
 
-    for (String text : List.of("rolled back", "committed")) {
-      app.getBean(TransactionTemplate.class)
-          .executeWithoutResult(
-              transaction -> {
-                transacted.convertAndSend(exchange, "a.b", text, delayed(properties -> {}));
-                if (text.equals("rolled back")) {
-                  transaction.setRollbackOnly();
-                }
-              });
-    }
+    templates.forEach(
+        (name, template) -> {
+          sentAt.put(name, Instant.now());
+          template.convertAndSend(exchange, "a.b", "now " + name);
+          template.convertAndSend(exchange, "a.b", name, delayed(properties -> {}));
+        });
+    app.getBean(BatchingRabbitTemplate.class).flush();
+    sentAt.put("reply", Instant.now());
+    noBean.convertAndSend(apps.name + "-ask", "");
+    sentAt.put("channel", Instant.now());
+    noBean.execute(
+        channel -> {
+          channel.basicPublish(exchange, "a.b", raw, "channel".getBytes(UTF_8));
+          return null;
+        });
 
-    assertThatThrownBy(
-            () ->
-                app.getBean("subclass", RabbitTemplate.class)
-                    .convertAndSend(exchange, "a.b", "no", delayed(properties -> {})))
-        .hasStackTraceContaining("The bean subclass is a subclass of RabbitTemplate");
     Old old = app.getBean(Old.class);
-    assertThat(old.await("committed", 1).get(0).at())
-        .isAfterOrEqualTo(sentAt.plusMillis(DELAY - 1));
-    assertThat(old.received).hasSize(1);
+    templates.keySet().forEach(name -> old.await("now " + name, 1));
+    sentAt.forEach(
+        (name, at) ->
+            assertThat(old.await(name, 1).get(0).at())
+                .as(name)
+                .isAfterOrEqualTo(at.plusMillis(DELAY - 1)));
   }
 
   @Test
-  void aTransactedSendFromACallbackArrivesAndASubclassCannotUseTheOldName() {
+  void aSendThatMayBeForAnotherBrokerIsRefused() {
+    TcpProxy other = apps.closeAfter(TcpProxy.to(Apps.broker().getHost(), Apps.broker().getPort()));
     ConfigurableApplicationContext app =
         apps.startOnBroker(
-            OwnTemplates.class,
+            Old.class,
             setting + "target-exchange=" + exchange + "2",
             setting + "replaces-exchange=" + exchange);
-    RabbitTemplate transacted = app.getBean("transacted", RabbitTemplate.class);
-
-    for (String stage : List.of("beforeCommit", "afterCommit", "afterCompletion")) {
-      Runnable send = () -> transacted.convertAndSend(exchange, "a.b", stage, delayed(each -> {}));
-      app.getBean(TransactionTemplate.class)
-          .executeWithoutResult(transaction -> TransactionsTest.at(stage, send));
-      app.getBean(Old.class).await(stage, 1);
-    }
+    CachingConnectionFactory factory = new CachingConnectionFactory(Apps.broker());
+    factory.setAddresses("127.0.0.1:" + other.port());
+    apps.<AutoCloseable>closeAfter(factory::destroy);
+    RabbitTemplate template = new RabbitTemplate(factory);
+    app.getAutowireCapableBeanFactory().initializeBean(template, "second");
 
     assertThatThrownBy(
-            () -> app.getBean("subclass", RabbitTemplate.class).convertAndSend(exchange, "a.b", ""))
-        .hasStackTraceContaining("The bean subclass is a subclass of RabbitTemplate");
+            () -> template.convertAndSend(exchange + "2", "a.b", "no", delayed(each -> {})))
+        .hasStackTraceContaining("the bean second has other addresses");
+    assertThatThrownBy(() -> template.convertAndSend(exchange, "a.b", "no"))
+        .hasStackTraceContaining("the bean second has other addresses");
+    template.convertAndSend(exchange + "2", "a.b", "now");
+
+    app.getBean(Old.class).await("now", 1);
+  }
+
+  @Test
+  void aDeliveryTimeIsKeptAndOfATimeAndADelayTheLaterCounts() {
+    ConfigurableApplicationContext app =
+        apps.startOnBroker(Old.class, setting + "target-exchange=" + exchange);
+    RabbitTemplate template = app.getBean(RabbitTemplate.class);
+    template.convertAndSend(exchange, "a.b", "first", delayed(properties -> {}));
+    Instant sentAt = Instant.now();
+    long time = sentAt.toEpochMilli() + 2 * DELAY;
+
+    template.send(exchange, "a.b", at(time, "time"));
+    template.send(exchange, "a.b", at(1L, "past"));
+    template.convertAndSend(exchange, "a.b", at(time, "time is later"), delayed(each -> {}));
+    template.convertAndSend(exchange, "a.b", at(1L, "delay is later"), delayed(each -> {}));
+
+    assertThatThrownBy(() -> template.send(exchange, "a.b", at("" + time, "text")))
+        .hasStackTraceContaining("x-opt-delivery-time is a String");
+    Message expiring = at(time + 90_000, "expiring");
+    expiring.getMessageProperties().setExpiration("5");
+    assertThatThrownBy(() -> template.send(exchange, "a.b", expiring))
+        .hasStackTraceContaining("Expiration");
+    Old old = app.getBean(Old.class);
+    for (String text : List.of("time", "time is later")) {
+      Received received = old.await(text, 1).get(0);
+      assertThat(received.at()).isAfterOrEqualTo(Instant.ofEpochMilli(time));
+      assertThat(received.properties().getHeaders()).isEqualTo(Map.of(DELIVERY_TIME, time));
+    }
+    Received byDelay = old.await("delay is later", 1).get(0);
+    assertThat(byDelay.at()).isAfterOrEqualTo(sentAt.plusMillis(DELAY - 1));
+    assertThat(byDelay.properties().getHeaders()).isEqualTo(Map.of("x-delay", DELAY));
+    assertThat(old.await("past", 1).get(0).properties().getMessageId()).isNull();
   }
 
   @Test
@@ -217,11 +313,23 @@ class PluginIT {
     app.getBean(DelayTemplate.class)
         .schedule(apps.name, dev.delayq.Message.of("hello").withRoutingKey("a.b"), ofMillis(100));
 
-    assertThat(app.getBean(RabbitTemplate.class).receiveAndConvert(apps.name + "-q", 90_000))
-        .isEqualTo("hello");
+    Message received = app.getBean(RabbitTemplate.class).receive(apps.name + "-q", 90_000);
+    assertThat(received.getBody()).asString(UTF_8).isEqualTo("hello");
+    assertThat(received.getMessageProperties().getReceivedExchange()).isEqualTo(exchange);
   }
 
-  private static MessagePostProcessor delayed(Consumer<MessageProperties> change) {
+  private static Message text(String text) {
+    return new Message(text.getBytes(UTF_8));
+  }
+
+  /** As {@code setDeliveryTime} makes it, which Spring AMQP 3 does not have. */
+  private static Message at(Object time, String text) {
+    Message message = text(text);
+    message.getMessageProperties().setHeader(DELIVERY_TIME, time);
+    return message;
+  }
+
+  static MessagePostProcessor delayed(Consumer<MessageProperties> change) {
     return message -> {
       message.getMessageProperties().setDelayLong(DELAY);
       change.accept(message.getMessageProperties());

@@ -1,11 +1,7 @@
 package dev.delayq.spring.internal.config;
 
-import dev.delayq.spring.internal.plugin.ListenerRestorer;
-import dev.delayq.spring.internal.plugin.PluginExchanges;
-import dev.delayq.spring.internal.plugin.TemplateReplacer;
-import dev.delayq.spring.internal.queue.DelayqProperties;
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ListableBeanFactory;
+import dev.delayq.spring.internal.plugin.PluginBridge;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -14,17 +10,7 @@ import org.springframework.context.annotation.Configuration;
 class PluginConfiguration {
 
   @Bean
-  PluginExchanges delayqPluginExchanges(DelayqProperties properties) {
-    return new PluginExchanges(properties);
-  }
-
-  @Bean
-  static TemplateReplacer delayqTemplateReplacer(BeanFactory beans) {
-    return new TemplateReplacer(beans);
-  }
-
-  @Bean
-  ListenerRestorer delayqListenerRestorer(ListableBeanFactory beans, PluginExchanges exchanges) {
-    return new ListenerRestorer(beans, exchanges);
+  static PluginBridge delayqPluginBridge(ConfigurableListableBeanFactory beans) {
+    return new PluginBridge(beans);
   }
 }
