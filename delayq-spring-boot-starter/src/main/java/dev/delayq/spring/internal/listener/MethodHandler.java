@@ -3,7 +3,6 @@ package dev.delayq.spring.internal.listener;
 import dev.delayq.Delivery;
 import dev.delayq.Message;
 import dev.delayq.spring.internal.payload.Payloads;
-import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
@@ -44,7 +43,7 @@ record MethodHandler(Object bean, Method method, List<Type> types, Payloads payl
     for (Type type : types) {
       try {
         arguments.add(type.equals(Delivery.class) ? delivery : payload(delivery, type));
-      } catch (IOException | RuntimeException unreadable) {
+      } catch (RuntimeException unreadable) {
         delivery.park(
             "the body cannot be read as " + type.getTypeName() + ": " + unreadable.getMessage());
         return Optional.empty();
@@ -53,7 +52,7 @@ record MethodHandler(Object bean, Method method, List<Type> types, Payloads payl
     return Optional.of(arguments);
   }
 
-  private Object payload(Delivery delivery, Type type) throws IOException {
+  private Object payload(Delivery delivery, Type type) {
     Object payload =
         type.equals(Message.class) ? delivery.toMessage() : payloads.read(delivery, type);
     if (payload == null

@@ -5,30 +5,56 @@ import dev.delayq.Message;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import org.jspecify.annotations.Nullable;
+import org.springframework.amqp.support.converter.MessageConversionException;
 import org.springframework.amqp.support.converter.MessageConverter;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.util.ClassUtils;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Turns payloads into messages and back. No header ever chooses the class that is read. */
-public interface Payloads {
-  Message write(Object payload);
+public final class Payloads {
+  private final Format format;
 
-  /** Throws, or returns something else, if the body is not of this type. */
-  @Nullable Object read(Delivery delivery, Type type) throws IOException;
+  private Payloads(Format format) {
+    this.format = format;
+  }
 
   /** Uses the application's converter, or else JSON by the application's mapper. */
-  static Payloads of(BeanFactory beans) {
+  public static Payloads of(BeanFactory beans) {
     MessageConverter converter = beans.getBeanProvider(MessageConverter.class).getIfUnique();
-    if (converter != null) {
-      return new ConverterPayloads(converter);
+    return new Payloads(
+        converter != null ? new ConverterFormat(converter) : new JsonFormat(Json.of(beans)));
+  }
+
+  /** Reads the message back, because only now can the sender do something about a loss. */
+  public Message write(Object payload) {
+    Type type = ValueTypes.of(payload);
+    String failure = "cannot be written";
+    try {
+      Message message = format.write(payload, type);
+      failure = "would not arrive as it was sent";
+      Comparison.checkSame(payload, format.read(Format.Body.of(message), type));
+      return message;
+    } catch (IOException | RuntimeException cause) {
+      throw new IllegalArgumentException(
+          "the payload, a %s, %s: %s".formatted(type.getTypeName(), failure, reason(cause)), cause);
     }
-    ClassLoader loader = Payloads.class.getClassLoader();
-    boolean hasJackson2 =
-        ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", loader);
-    boolean hasJackson3 = ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", loader);
-    // A library may have brought the version that the application does not use.
-    return hasJackson3 && (!hasJackson2 || JsonPayloads.Jackson3.isConfigured(beans))
-        ? JsonPayloads.Jackson3.of(beans)
-        : JsonPayloads.Jackson2.of(beans);
+  }
+
+  /** Throws, or returns something else, if the body is not of this type. */
+  public @Nullable Object read(Delivery delivery, Type type) {
+    try {
+      return format.read(Format.Body.of(delivery), type);
+    } catch (IOException | RuntimeException cause) {
+      throw new IllegalArgumentException(reason(cause), cause);
+    }
+  }
+
+  /** A converter's own exception says only that it failed. */
+  private static String reason(Exception failure) {
+    String outer = String.valueOf(failure.getMessage());
+    Throwable root = NestedExceptionUtils.getMostSpecificCause(failure);
+    return failure instanceof MessageConversionException && !root.equals(failure)
+        ? outer + ": " + root.getMessage()
+        : outer;
   }
 }
