@@ -261,12 +261,14 @@ class PluginIT {
         apps.startOnBroker(Old.class, setting + "target-exchange=" + exchange);
     RabbitTemplate template = app.getBean(RabbitTemplate.class);
     template.convertAndSend(exchange, "a.b", "first", delayed(properties -> {}));
-    Instant sentAt = Instant.now();
-    long time = sentAt.toEpochMilli() + 2 * DELAY;
 
+    // Each time is taken just before its send, since a send may wait for new queues.
+    long time = System.currentTimeMillis() + 2 * DELAY;
     template.send(exchange, "a.b", at(time, "time"));
+    long later = System.currentTimeMillis() + 3 * DELAY;
+    template.convertAndSend(exchange, "a.b", at(later, "time is later"), delayed(each -> {}));
     template.send(exchange, "a.b", at(1L, "past"));
-    template.convertAndSend(exchange, "a.b", at(time, "time is later"), delayed(each -> {}));
+    Instant sentAt = Instant.now();
     template.convertAndSend(exchange, "a.b", at(1L, "delay is later"), delayed(each -> {}));
 
     assertThatThrownBy(() -> template.send(exchange, "a.b", at("" + time, "text")))
@@ -276,11 +278,13 @@ class PluginIT {
     assertThatThrownBy(() -> template.send(exchange, "a.b", expiring))
         .hasStackTraceContaining("Expiration");
     Old old = app.getBean(Old.class);
-    for (String text : List.of("time", "time is later")) {
-      Received received = old.await(text, 1).get(0);
-      assertThat(received.at()).isAfterOrEqualTo(Instant.ofEpochMilli(time));
-      assertThat(received.properties().getHeaders()).isEqualTo(Map.of(DELIVERY_TIME, time));
-    }
+    Map.of("time", time, "time is later", later)
+        .forEach(
+            (text, due) -> {
+              Received received = old.await(text, 1).get(0);
+              assertThat(received.at()).isAfterOrEqualTo(Instant.ofEpochMilli(due));
+              assertThat(received.properties().getHeaders()).isEqualTo(Map.of(DELIVERY_TIME, due));
+            });
     Received byDelay = old.await("delay is later", 1).get(0);
     assertThat(byDelay.at()).isAfterOrEqualTo(sentAt.plusMillis(DELAY - 1));
     assertThat(byDelay.properties().getHeaders()).isEqualTo(Map.of("x-delay", DELAY));
