@@ -31,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -102,6 +103,12 @@ class PayloadsTest {
   static class Card {
     public int number;
     @JsonBackReference public Account account;
+  }
+
+  static class Tree<T extends Comparable<T>> {
+    public T value;
+    @JsonManagedReference public List<Tree<T>> children = new ArrayList<>();
+    @JsonBackReference public Tree<T> parent;
   }
 
   static class Savings extends Account {
@@ -186,6 +193,11 @@ class PayloadsTest {
       seen.add(payload);
     }
 
+    @DelayListener("tree")
+    void tree(Tree<Long> payload) {
+      payload.children.forEach(child -> seen.add(child.value));
+    }
+
     @DelayListener("text")
     void text(String payload) {
       seen.add(payload);
@@ -250,6 +262,20 @@ class PayloadsTest {
     assertThat(arrived.limit).isEqualTo(account.limit);
     assertThat(arrived.cards).map(card -> card.number).containsExactlyInAnyOrder(0, 1, 2);
     assertThat(arrived.cards).allSatisfy(card -> assertThat(card.account).isSameAs(arrived));
+  }
+
+  @Test
+  void aGenericClassMayReferBackToItself() {
+    Tree<Long> root = new Tree<>();
+    List<Long> values = LongStream.range(0, 200).boxed().toList();
+    for (Long value : values) {
+      Tree<Long> child = new Tree<>();
+      child.value = value;
+      child.parent = root;
+      root.children.add(child);
+    }
+
+    assertThat(app.schedule("tree", root).seenWhenDue()).isEqualTo(values);
   }
 
   @Test
