@@ -289,6 +289,9 @@ public interface DelayQueue extends AutoCloseable {
     /** Returns, without connecting, the way that a message with this delay would take. */
     Route explain(Duration delay);
 
+    /** Returns, without connecting, the {@link PreparedCalls#route} that the queue would have. */
+    String preparedRoute();
+
     /**
      * Connects and declares the target. Wait queues are declared when first needed. See also {@link
      * #connectLazily}.

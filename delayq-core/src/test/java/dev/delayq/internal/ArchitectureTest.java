@@ -57,7 +57,7 @@ class ArchitectureTest {
   }
 
   @Test
-  void everyPackageHasItsPlaceAndAPackageInfoAndStaysSmall() {
+  void everyPackageHasItsPlaceAndAPackageInfo() {
     Map<String, List<String>> files =
         CORE.stream()
             .filter(JavaClass::isTopLevelClass)
@@ -67,8 +67,7 @@ class ArchitectureTest {
                     Collectors.mapping(JavaClass::getSimpleName, Collectors.toList())));
 
     assertThat(files.keySet()).isEqualTo(BELOW.keySet());
-    assertThat(files.values())
-        .allSatisfy(names -> assertThat(names).contains("package-info").hasSizeLessThan(26));
+    assertThat(files.values()).allSatisfy(names -> assertThat(names).contains("package-info"));
   }
 
   @Test

@@ -53,6 +53,11 @@ final class MemoryTransport implements Transport, Administration {
   }
 
   @Override
+  public boolean ownsTheClock() {
+    return true;
+  }
+
+  @Override
   public int frameMax() {
     return FRAME_BYTES;
   }

@@ -159,6 +159,94 @@ abstract class DelayQueueContract {
     assertThat(sender.find("gone")).isEmpty();
   }
 
+  @Test
+  void aTurnEndsOnlyTheMessagesThatBeganBeforeItHoweverLateItIsFinished() {
+    DelayQueue queue = client();
+    PreparedCalls calls = queue.preparedCalls();
+    queue.schedule(Message.of("cancelled").withKey("a"), SHORT);
+    PreparedCalls.Turn cancelA = calls.begin(calls.cancel("a"), ofHours(1)).join();
+    PreparedCalls.Turn cancelB = calls.begin(calls.cancel("b"), ofHours(1)).join();
+    PreparedCalls.Turn stale = begin(calls, "stale", "c");
+    queue.schedule(Message.of("after the cancel").withKey("b"), SHORT);
+    queue.schedule(Message.of("after the schedule").withKey("c"), SHORT);
+    assertThat(queue.find("a")).isPresent();
+
+    stale.send(1, Duration.ZERO).join();
+    Stream.of(cancelA, cancelB).forEach(turn -> turn.send(2, null).join());
+
+    assertThat(queue.admin().pending("", 9)).map(Pending::key).containsExactly("b", "c");
+    queue.consume(this::note);
+    expectRuns("after the cancel", "after the schedule");
+    eventually(
+        () ->
+            assertThat(drops).containsExactlyInAnyOrder(DropReason.CANCELLED, DropReason.REPLACED));
+  }
+
+  @Test
+  void aStoredMessageReplacesNothingBeforeItsCommitEvenIfItRuns() {
+    DelayQueue queue = client();
+    PreparedCalls calls = queue.preparedCalls();
+    Stream.of("crashed", "abandoned", "committed")
+        .forEach(key -> queue.schedule(Message.of("old").withKey(key).withId("old"), ofHours(1)));
+    begin(calls, "too many", "crashed").store(SHORT).join();
+    PreparedCalls.Turn abandoned = begin(calls, "undone", "abandoned");
+    abandoned.store(SHORT).join();
+    abandoned.abandon().join();
+    PreparedCalls.Turn committed = begin(calls, "new", "committed");
+    committed.store(SHORT).join();
+
+    queue.consume(this::note);
+    expectRuns("too many", "new");
+    eventually(() -> assertThat(drops).containsExactly(DropReason.CANCELLED));
+    committed.commit().join();
+
+    eventually(
+        () ->
+            assertThat(queue.admin().pending("", 9))
+                .map(each -> each.key() + " " + each.id().orElseThrow())
+                .containsExactlyInAnyOrder("crashed old", "abandoned old"));
+  }
+
+  @Test
+  void theEarlierMessageStillRunsAfterOneThatWasNeverCommitted() {
+    DelayQueue queue = client();
+    queue.schedule(Message.of("old").withKey("k"), ofMillis(1500));
+    begin(queue.preparedCalls(), "too many", "k").store(Duration.ZERO).join();
+
+    queue.consume(this::note);
+
+    eventually(
+        () ->
+            assertThat(runs)
+                .map(run -> run.delivery().text())
+                .containsExactlyInAnyOrder("too many", "old"));
+  }
+
+  @Test
+  void consumersAskWhatIsUnsentUntilThatIsEnded() {
+    DelayQueue queue = client();
+    PreparedCalls calls = queue.preparedCalls();
+    Runnable end =
+        calls.consult(
+            (key, number) ->
+                CompletableFuture.completedFuture(
+                    Optional.of(DropReason.CANCELLED).filter(any -> number.orElse(0) != 7)));
+    queue.consume(this::note);
+    queue.schedule(Message.of("dropped").withKey("a"), Duration.ZERO);
+    begin(calls, "its own call", "b").send(7, SHORT).join();
+    expectRuns("its own call");
+
+    end.run();
+    queue.schedule(Message.of("unasked").withKey("a"), Duration.ZERO);
+
+    expectRuns("its own call", "unasked");
+  }
+
+  private static PreparedCalls.Turn begin(PreparedCalls calls, String text, String key) {
+    byte[] call = calls.schedule(Message.of(text).withKey(key), SHORT).toBytes();
+    return calls.begin(call, ofHours(1)).join();
+  }
+
   private DelayQueue connectAndKeep(DelayQueue.Builder builder) {
     DelayQueue queue = connect(builder);
     clients.add(queue);

@@ -42,6 +42,7 @@ final class Client {
 
   private final ClientSettings settings;
   private final Transport transport;
+  private final DropChecks dropChecks;
   private final InFlightLimiter limiter = new InFlightLimiter();
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean closing = new AtomicBoolean();
@@ -50,6 +51,7 @@ final class Client {
   Client(ClientSettings settings, Transport transport) {
     this.settings = settings;
     this.transport = transport;
+    this.dropChecks = new DropChecks(transport);
   }
 
   ClientSettings settings() {
@@ -58,6 +60,10 @@ final class Client {
 
   Transport transport() {
     return transport;
+  }
+
+  DropChecks dropChecks() {
+    return dropChecks;
   }
 
   long now() {

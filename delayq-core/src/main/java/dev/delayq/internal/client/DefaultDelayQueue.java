@@ -103,7 +103,7 @@ final class DefaultDelayQueue implements DelayQueue {
   @Override
   public PreparedCalls preparedCalls() {
     client.checkOpen();
-    return new DefaultPreparedCalls(client, scheduler);
+    return new DefaultPreparedCalls(client, topology.settings(), scheduler);
   }
 
   @Override

@@ -3,23 +3,26 @@ package dev.delayq.internal.client;
 import dev.delayq.Message;
 import dev.delayq.PreparedCalls;
 import dev.delayq.internal.format.StoredCall;
-import dev.delayq.internal.format.UserMessage;
+import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.Deadline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** The two halves of the {@link Scheduler}'s work, with a {@link StoredCall} between them. */
-record DefaultPreparedCalls(Client client, Scheduler scheduler) implements PreparedCalls {
+record DefaultPreparedCalls(Client client, DelaySettings settings, Scheduler scheduler)
+    implements PreparedCalls {
 
   private record PreparedSchedule(
       StoredCall call, String id, Duration delay, Instant dueAt, boolean cappedByQueueTtl)
       implements Schedule {
     @Override
     public Optional<String> key() {
-      return keyOf(call);
+      return call.keyIfAny();
     }
 
     @Override
@@ -52,15 +55,37 @@ record DefaultPreparedCalls(Client client, Scheduler scheduler) implements Prepa
   }
 
   @Override
-  public CompletableFuture<Void> sendAsync(byte[] bytes, Duration timeout) {
+  public String route() {
+    return settings.route();
+  }
+
+  @Override
+  public CompletableFuture<Turn> begin(byte[] call, Duration timeout) {
     Checks.timeout(timeout);
+    return begin(call, () -> timeout);
+  }
+
+  @Override
+  public CompletableFuture<Void> sendAsync(byte[] call, Duration timeout) {
+    Deadline deadline = Deadline.after(Checks.timeout(timeout));
+    return begin(call, () -> Duration.ofNanos(deadline.remainingNanos()))
+        .thenCompose(turn -> turn.send(-1, null));
+  }
+
+  @Override
+  public Runnable consult(Unsent unsent) {
+    return client.dropChecks().add(Checks.given("the unsent calls", unsent));
+  }
+
+  private CompletableFuture<Turn> begin(byte[] bytes, Supplier<Duration> timeout) {
     StoredCall call = StoredCall.parse(Checks.given("the call", bytes));
-    UserMessage content = call.content();
-    ConfirmedCall<?> confirmed =
-        content == null
-            ? scheduler.cancel(call.key())
-            : scheduler.schedule(content, keyOf(call), new Timing.At(call.dueAt()));
-    return client.callAsync(confirmed, timeout).thenAccept(result -> {});
+    call.keyIfAny().ifPresent(Checks::key);
+    if (call.content() == null) {
+      scheduler.checkKeysAllowed();
+    } else if (!call.key().isEmpty() && settings.target().isExchange()) {
+      throw new IllegalArgumentException(scheduler.noKeysWithExchange());
+    }
+    return new PreparedTurn(client, settings, scheduler, call, timeout).begin();
   }
 
   private Schedule prepare(Message message, Timing asked) {
@@ -73,9 +98,5 @@ record DefaultPreparedCalls(Client client, Scheduler scheduler) implements Prepa
         Duration.ofMillis(timing.delayAt(now)),
         Instant.ofEpochMilli(timing.dueAt(now)),
         request.applied().capped());
-  }
-
-  private static Optional<String> keyOf(StoredCall call) {
-    return Optional.of(call.key()).filter(key -> !key.isEmpty());
   }
 }

@@ -147,7 +147,10 @@ final class DelayProcessor implements DeliveryProcessor, DefaultDelivery.QueueRu
           new DefaultDelivery(received, DelayProcessor.this, client.transport().clock());
       this.poison = new PoisonMessagePolicy(received.inbound().deliveryCount(), excused, headers);
       this.claim = headers.claim();
-      this.dropReason = claim.map(keyed -> client.transport().keys().verify(keyed)).orElse(UNKEYED);
+      this.dropReason =
+          claim
+              .map(keyed -> client.dropChecks().ask(keyed, headers.number(HeaderNames.CALL)))
+              .orElse(UNKEYED);
     }
 
     @Override

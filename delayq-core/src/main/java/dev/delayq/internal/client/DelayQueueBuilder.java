@@ -139,6 +139,11 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   }
 
   @Override
+  public String preparedRoute() {
+    return settings().route();
+  }
+
+  @Override
   public DelayQueue build() {
     ClientSettings client = clientSettings();
     Topology topology = new Topology(settings());

@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -82,12 +83,13 @@ final class Scheduler {
   }
 
   /** For a message that {@link #prepare} has seen, perhaps in another process. */
-  ConfirmedCall<Scheduled> schedule(UserMessage content, Optional<String> key, Timing timing) {
+  Request request(UserMessage content, Optional<String> key, Timing timing) {
     FrameSize frame = FrameSize.of(content, settings.names());
-    check(content, frame, key.map(Checks::key).isPresent(), timing.delayAt(client.now()));
+    // The delay may have been rounded up since its own check.
+    long delay = Math.max(0, timing.delayAt(client.now()) - settings.precision().millis());
+    check(content, frame, key.isPresent(), delay);
     DelayRule.Applied applied = new DelayRule.Applied(timing, false);
-    return call(
-        new Request(content, key, frame, applied, client.settings().listener()::onScheduled), null);
+    return new Request(content, key, frame, applied, client.settings().listener()::onScheduled);
   }
 
   Request prepare(Message given, @Nullable Timing argument) {
@@ -111,6 +113,29 @@ final class Scheduler {
 
   /** A keyed message's open record is appended first, unless its claim is given. */
   ConfirmedCall<Scheduled> call(Request request, KeyRecord.@Nullable Claim opened) {
+    return call(request, opened, blank);
+  }
+
+  ConfirmedCall<Scheduled> call(
+      Request request, KeyRecord.@Nullable Claim opened, DelayHeaders headers) {
+    return describe(request, deadline -> send(request, opened, headers, deadline));
+  }
+
+  /** Stores a keyed message that replaces no other before its commit, even if it runs. */
+  ConfirmedCall<Scheduled> tentatively(
+      Request request, KeyRecord.Claim opened, DelayHeaders headers) {
+    KeyRecord.Fact tentative = new KeyRecord.Tentative(opened.token());
+    Timing timing = request.applied().timing();
+    return describe(
+        request,
+        deadline ->
+            asMessageFailure(false, client.transport().keys().append(tentative, deadline))
+                .thenCompose(
+                    token -> send(request.content(), headers.with(opened), timing, deadline)));
+  }
+
+  private ConfirmedCall<Scheduled> describe(
+      Request request, Function<Deadline, CompletableFuture<Long>> send) {
     UserMessage content = request.content();
     Timing timing = request.applied().timing();
     String firstQueue =
@@ -121,7 +146,7 @@ final class Scheduler {
         request.key().isPresent() ? settings.names().keys() + " " + firstQueue : firstQueue,
         content.body().length + request.frame().headerBytes(),
         deadline ->
-            send(request, opened, deadline)
+            send.apply(deadline)
                 .thenApply(
                     sentAt ->
                         new ScheduledMessage(
@@ -133,8 +158,12 @@ final class Scheduler {
   }
 
   CompletableFuture<KeyRecord.Claim> open(String key, Deadline deadline) {
+    return open(key, settings.keyRetentionDays(), deadline);
+  }
+
+  CompletableFuture<KeyRecord.Claim> open(String key, int days, Deadline deadline) {
     long openedAt = client.now();
-    KeyRecord.Fact open = new KeyRecord.Open(key, settings.keyRetentionDays());
+    KeyRecord.Fact open = new KeyRecord.Open(key, days);
     return asMessageFailure(false, client.transport().keys().append(open, deadline))
         .thenApply(token -> new KeyRecord.Claim(key, token, openedAt));
   }
@@ -202,7 +231,7 @@ final class Scheduler {
     }
   }
 
-  private String noKeysWithExchange() {
+  String noKeysWithExchange() {
     return "keys cannot be used with targetExchange "
         + Text.quote(settings.target().name())
         + ", whose consumers would still get a cancelled message; use a target queue";
@@ -217,20 +246,24 @@ final class Scheduler {
 
   /** Open, publish, commit: a crash between any two can cause a delivery, but not a drop. */
   private CompletableFuture<Long> send(
-      Request request, KeyRecord.@Nullable Claim opened, Deadline deadline) {
+      Request request, KeyRecord.@Nullable Claim opened, DelayHeaders headers, Deadline deadline) {
     Timing timing = request.applied().timing();
     if (request.key().isEmpty()) {
-      return send(request.content(), blank, timing, deadline);
+      return send(request.content(), headers, timing, deadline);
     }
     return (opened == null
             ? open(request.key().get(), deadline)
             : CompletableFuture.completedFuture(opened))
-        .thenCompose(claim -> sendAndCommit(request.content(), claim, timing, deadline));
+        .thenCompose(claim -> sendAndCommit(request.content(), claim, headers, timing, deadline));
   }
 
   private CompletableFuture<Long> sendAndCommit(
-      UserMessage content, KeyRecord.Claim claim, Timing timing, Deadline deadline) {
-    return send(content, blank.with(claim), timing, deadline)
+      UserMessage content,
+      KeyRecord.Claim claim,
+      DelayHeaders headers,
+      Timing timing,
+      Deadline deadline) {
+    return send(content, headers.with(claim), timing, deadline)
         .whenComplete(
             (sentAt, failure) -> {
               if (failure != null) {
@@ -240,9 +273,9 @@ final class Scheduler {
         .thenCompose(
             sentAt -> {
               Token open = claim.token();
+              long due = headers.times().map(DelayHeaders.Times::due).orElse(timing.dueAt(sentAt));
               KeyRecord.Fact status =
-                  new KeyRecord.Status(
-                      KeyRecord.Event.SCHEDULED, open, timing.dueAt(sentAt), 1, content.id());
+                  new KeyRecord.Status(KeyRecord.Event.SCHEDULED, open, due, 1, content.id());
               KeyLog keys = client.transport().keys();
               return asMessageFailure(
                       true, keys.append(status, new KeyRecord.Commit(open), deadline))

@@ -21,6 +21,7 @@ public final class HeaderNames {
   public static final String KEY = "delayq-key";
   static final String TOKEN = "delayq-token";
   static final String OPENED_AT = "delayq-opened-at";
+  public static final String CALL = "delayq-call";
 
   public static final String OCCURRENCE = "delayq-occurrence";
   static final String ERROR = "delayq-error";

@@ -45,7 +45,19 @@ public record KeyRecord(Token token, Fact fact) {
   public sealed interface Fact {}
 
   /** A message with this key is about to be published. Remember it for this many days. */
-  public record Open(String key, int days) implements Fact {}
+  public record Open(String key, int days) implements Fact {
+    /** The days of an open that no message follows, which therefore suits any horizon. */
+    public static final int FOR_A_CANCEL = 1;
+  }
+
+  /** Only a {@link Commit} commits this open, and what becomes of its message does not. */
+  public record Tentative(Token open) implements Fact {}
+
+  /** The message of this open is withdrawn, and no other is. */
+  public record Undone(Token open) implements Fact {}
+
+  /** No message follows this open, and the messages of its key before it are cancelled. */
+  public record Cancelled(Token open) implements Fact {}
 
   /** The message is stored, and replaces the messages of its key that were opened before it. */
   public record Commit(Token open) implements Fact {}
@@ -105,6 +117,12 @@ public record KeyRecord(Token token, Fact fact) {
       return "commit " + commit.open();
     } else if (fact instanceof Cancel cancel) {
       return "cancel " + cancel.key();
+    } else if (fact instanceof Tentative tentative) {
+      return "tentative " + tentative.open();
+    } else if (fact instanceof Undone undone) {
+      return "undone " + undone.open();
+    } else if (fact instanceof Cancelled cancelled) {
+      return "cancelled " + cancelled.open();
     } else if (fact instanceof Done done) {
       return "done " + done.open();
     } else if (fact instanceof Status status) {
@@ -158,6 +176,9 @@ public record KeyRecord(Token token, Fact fact) {
       }
       case "commit" -> Token.parse(rest).map(Commit::new);
       case "cancel" -> Optional.of(new Cancel(rest));
+      case "tentative" -> Token.parse(rest).map(Tentative::new);
+      case "undone" -> Token.parse(rest).map(Undone::new);
+      case "cancelled" -> Token.parse(rest).map(Cancelled::new);
       case "done" -> Token.parse(rest).map(Done::new);
       case "scheduled" -> decodeStatus(Event.SCHEDULED, rest);
       case "retried" -> decodeStatus(Event.RETRIED, rest);

@@ -8,6 +8,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,10 @@ public record StoredCall(String key, long dueAt, @Nullable UserMessage content) 
 
   public static StoredCall cancel(String key) {
     return new StoredCall(key, 0, null);
+  }
+
+  public Optional<String> keyIfAny() {
+    return key.isEmpty() ? Optional.empty() : Optional.of(key);
   }
 
   public byte[] toBytes() {

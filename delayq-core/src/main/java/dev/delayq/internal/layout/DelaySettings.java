@@ -50,6 +50,15 @@ public record DelaySettings(
     return Timing.ceilMillis(requireNonNullElse(provisionedUpTo, Checks.LONGEST_DELAY));
   }
 
+  public long roundUp(long delayMillis) {
+    return Math.min(RoutePlanner.roundUp(delayMillis, precision), Checks.LONGEST_DELAY.toMillis());
+  }
+
+  /** Outbox rows hold it, so it is part of the stored format. */
+  public String route() {
+    return names.name() + " " + declaredKeyRetentionDays() + "D " + target.label();
+  }
+
   public void checkProvisioned(String what, long delayMillis) {
     if (delayMillis > longestMillis()) {
       throw new IllegalArgumentException(

@@ -95,7 +95,13 @@ public final class KeyDirectory implements KeyView {
     } else if (fact instanceof KeyRecord.Status status) {
       entry(status.open()).ifPresent(entry -> update(entry, status));
     } else if (fact instanceof KeyRecord.Commit commit) {
-      entry(commit.open()).ifPresent(this::commit);
+      entry(commit.open()).ifPresent(this::commitExplicitly);
+    } else if (fact instanceof KeyRecord.Tentative tentative) {
+      entry(tentative.open()).filter(Entry::isOpen).ifPresent(entry -> entry.isTentative = true);
+    } else if (fact instanceof KeyRecord.Undone undone) {
+      entry(undone.open()).ifPresent(this::remove);
+    } else if (fact instanceof KeyRecord.Cancelled cancelled) {
+      entry(cancelled.open()).ifPresent(this::cancelBefore);
     } else if (fact instanceof KeyRecord.Done done) {
       entry(done.open()).ifPresent(this::finish);
     } else if (fact instanceof KeyRecord.Abandon abandon) {
@@ -203,12 +209,24 @@ public final class KeyDirectory implements KeyView {
       }
       return;
     }
+    if (entry.isTentative) {
+      entry.describe(status);
+      return;
+    }
     commit(entry);
     boolean isParked = status.event() == KeyRecord.Event.PARKED;
     // The record of a retry can come after that of its outcome. Only a replay goes back to 1.
     if (isParked || status.attempt() == 1 || status.attempt() > entry.attempt) {
       entry.describe(status);
       entry.stage = isParked ? Stage.PARKED : Stage.STORED;
+    }
+  }
+
+  private void commitExplicitly(Entry entry) {
+    entry.isTentative = false;
+    commit(entry);
+    if (entry.isDone) {
+      remove(entry);
     }
   }
 
@@ -239,8 +257,18 @@ public final class KeyDirectory implements KeyView {
   }
 
   private void finish(Entry entry) {
-    commit(entry);
+    entry.isDone = true;
+    if (!entry.isTentative) {
+      commitExplicitly(entry);
+    }
+  }
+
+  private void cancelBefore(Entry entry) {
+    before(entry).forEach(this::remove);
     remove(entry);
+    if (JobTimer.isKey(entry.key())) {
+      cancelledJobs.add(entry.key());
+    }
   }
 
   private void cancel(String key) {
@@ -327,6 +355,8 @@ public final class KeyDirectory implements KeyView {
     Stage stage = Stage.OPEN;
     long due = UNKNOWN;
     int attempt = 1;
+    boolean isTentative;
+    boolean isDone;
     int forgetAt;
 
     Entry(Writer writer, long sequence, long position, byte[] key) {

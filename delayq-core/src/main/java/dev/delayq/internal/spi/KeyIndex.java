@@ -75,7 +75,13 @@ public final class KeyIndex implements KeyView {
       find(commit.open()).ifPresent(Opened::commit);
     } else if (fact instanceof KeyRecord.Status status
         && status.event() != KeyRecord.Event.SCHEDULED) {
-      find(status.open()).ifPresent(Opened::commit);
+      find(status.open()).ifPresent(Opened::reachedAConsumer);
+    } else if (fact instanceof KeyRecord.Tentative tentative) {
+      find(tentative.open()).ifPresent(opened -> opened.isTentative = true);
+    } else if (fact instanceof KeyRecord.Undone undone) {
+      find(undone.open()).ifPresent(opened -> opened.isUndone = true);
+    } else if (fact instanceof KeyRecord.Cancelled cancelled) {
+      find(cancelled.open()).ifPresent(this::cancelBefore);
     } else if (fact instanceof KeyRecord.Done done) {
       find(done.open()).ifPresent(opened -> finish(opened, minute));
     } else if (fact instanceof KeyRecord.Abandon abandon && !abandon.mayBeStored()) {
@@ -86,6 +92,9 @@ public final class KeyIndex implements KeyView {
   /** Returns why the message must not run, if there is evidence. */
   public synchronized Optional<DropReason> dropReason(KeyRecord.Claim claim) {
     Optional<Opened> opened = find(claim.token());
+    if (opened.isPresent() && opened.get().isUndone) {
+      return Optional.of(DropReason.CANCELLED);
+    }
     return (opened.isPresent()
             ? opened.filter(Opened::isWithdrawn).map(withdrawn -> withdrawn.key)
             : findFolded(claim))
@@ -175,10 +184,14 @@ public final class KeyIndex implements KeyView {
     }
   }
 
+  private void cancelBefore(Opened opened) {
+    opened.key.withdrawBefore(opened.position, true);
+    forget(opened);
+  }
+
   private void finish(Opened opened, int minute) {
-    // It reached a consumer, so it was stored, even if its commit is still to come or never will.
-    opened.commit();
-    if (opened.isWithdrawn()) {
+    opened.reachedAConsumer();
+    if (opened.isWithdrawn() || opened.isUndone) {
       retire(opened, dropped, DROPPED_REMEMBERED, minute);
     } else {
       retire(opened, run, RUN_REMEMBERED, minute);
@@ -315,6 +328,8 @@ public final class KeyIndex implements KeyView {
     final Key key;
     final long position;
     int forgetAt;
+    boolean isTentative;
+    boolean isUndone;
 
     Opened(Writer writer, long sequence, Key key, long position) {
       this.writer = writer;
@@ -325,6 +340,13 @@ public final class KeyIndex implements KeyView {
 
     void commit() {
       key.withdrawBefore(position, false);
+    }
+
+    /** So it was stored, even if its commit is still to come or never will. */
+    void reachedAConsumer() {
+      if (!isTentative && !isUndone) {
+        commit();
+      }
     }
 
     boolean isWithdrawn() {

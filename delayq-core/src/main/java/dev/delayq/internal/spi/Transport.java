@@ -24,6 +24,11 @@ public interface Transport extends Publishing, Consuming {
 
   Clock clock();
 
+  /** Tells whether messages fall due by that clock, so that no other can measure a wait. */
+  default boolean ownsTheClock() {
+    return false;
+  }
+
   /** Returns the most bytes that a message's properties may take. */
   int frameMax();
 

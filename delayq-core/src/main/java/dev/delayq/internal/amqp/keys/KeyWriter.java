@@ -134,7 +134,12 @@ final class KeyWriter {
       return;
     }
     List<KeyRecord> records = batch.stream().map(entry -> entry.record).toList();
-    boolean opens = records.stream().anyMatch(record -> record.fact() instanceof KeyRecord.Open);
+    boolean opens =
+        records.stream()
+            .anyMatch(
+                record ->
+                    record.fact() instanceof KeyRecord.Open open
+                        && open.days() != KeyRecord.Open.FOR_A_CANCEL);
     UserMessage content = new UserMessage(TEXT, KeyRecord.encode(records), "");
     OutboundMessage message = new OutboundMessage(content, null, topology.toKeys(opens), null);
     // The earliest, so that no record is written after its caller was told that time was up.
