@@ -16,7 +16,11 @@ final class Interval {
   }
 
   void restart() {
-    endsAt = System.nanoTime() + nanos;
+    restartFrom(System.nanoTime());
+  }
+
+  void restartFrom(long nanoTime) {
+    endsAt = nanoTime + nanos;
   }
 
   /** Tells whether it was over. */

@@ -9,8 +9,10 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -37,26 +39,26 @@ public final class Outbox {
   private static final Pattern TABLE =
       Pattern.compile("([A-Za-z_][A-Za-z0-9_]{0,62}\\.)?[A-Za-z_][A-Za-z0-9_]{0,47}");
 
-  private final DataSource dataSource;
-  private final Function<String, DelayQueue> queues;
-  private final OutboxTable table;
+  private final Pool pool;
+  private final Queues queues;
+  private final Schema schema;
 
-  private Outbox(DataSource dataSource, Function<String, DelayQueue> queues, String table) {
-    this.dataSource = given("the data source", dataSource);
+  private Outbox(Pool pool, Queues queues, Schema schema) {
+    this.pool = pool;
     this.queues = queues;
-    this.table = new OutboxTable(table);
+    this.schema = schema;
   }
 
   /**
-   * Makes an outbox for these delay queues, by the names that calls and rows have for them. Every
-   * instance that relays the table needs all of them. Nothing is connected yet.
+   * Makes an outbox for these delay queues, by the names that calls and rows have for them. A row
+   * waits for a relay that has its queue, with the same {@link PreparedCalls#route}. Nothing is
+   * connected yet.
    *
-   * @param dataSource a pool, from which the relay borrows one connection at a time
+   * @param dataSource a pool, from which the relay borrows up to two connections at a time
    */
   public static Outbox of(DataSource dataSource, Map<String, DelayQueue> queues) {
     Map<String, DelayQueue> known = new TreeMap<>(Map.copyOf(given("the queues", queues)));
-    return of(
-        dataSource,
+    Function<String, DelayQueue> byName =
         name -> {
           DelayQueue queue = known.get(name);
           if (queue == null) {
@@ -65,20 +67,38 @@ public final class Outbox {
                     .formatted(Outcome.oneLine(name), known.keySet()));
           }
           return queue;
-        });
+        };
+    return of(dataSource, new Queues(byName, routesOf(byName), known.keySet()));
   }
 
   /**
    * Like {@link #of(DataSource, Map)}, for delay queues that are built when first needed. The
-   * function must return the same one each time, and throw for a name that it does not know.
+   * function must return the same one each time, and throw for a name that it does not know. Have
+   * the relay {@linkplain OutboxRelay#watch watch} those that you consume.
    */
   public static Outbox of(DataSource dataSource, Function<String, DelayQueue> queues) {
-    return new Outbox(dataSource, given("the queues", queues), Dialect.DEFAULT_TABLE);
+    return of(dataSource, queues, routesOf(queues));
   }
 
   /**
-   * Returns an outbox with this table in place of {@code delayq_outbox}. Applications that share a
-   * database need a table each. The name may have a schema, as in {@code shop.outbox}.
+   * Like {@link #of(DataSource, Function)}, for a function that builds a queue of any name. The
+   * relay first asks for the {@linkplain DelayQueue.Builder#preparedRoute route} that a queue would
+   * have, and so builds none that another release of your application has set up differently.
+   */
+  public static Outbox of(
+      DataSource dataSource, Function<String, DelayQueue> queues, UnaryOperator<String> routes) {
+    return of(
+        dataSource, new Queues(given("the queues", queues), given("the routes", routes), Set.of()));
+  }
+
+  private static Outbox of(DataSource dataSource, Queues queues) {
+    return new Outbox(new Pool(given("the data source", dataSource)), queues, Schema.DEFAULT);
+  }
+
+  /**
+   * Returns an outbox whose tables' names start with this, in place of {@code delayq_outbox}.
+   * Applications that share a database need a name each. It may have a schema, as in {@code
+   * shop.outbox}.
    */
   public Outbox withTable(String table) {
     if (!TABLE.matcher(given("the table", table)).matches()) {
@@ -88,20 +108,15 @@ public final class Outbox {
               + "\"; it must be 1 to 48 ASCII letters, digits or _, with no digit first, and may"
               + " follow a schema and a dot");
     }
-    return new Outbox(dataSource, queues, table);
+    return new Outbox(pool, queues, new Schema(table));
   }
 
   /**
-   * Creates the tables unless they exist. To do that in a migration instead, copy the script for
-   * your database from {@code dev/delayq/jdbc} in this jar.
+   * Creates the tables unless they exist, which is safe beside other instances. To do that in a
+   * migration instead, copy the script for your database from {@code dev/delayq/jdbc} in this jar.
    */
   public void createTables() throws SQLException {
-    Sql.autoCommitted(
-        dataSource,
-        connection -> {
-          table.create(connection);
-          return table;
-        });
+    schema.create(pool);
   }
 
   /**
@@ -122,28 +137,41 @@ public final class Outbox {
     return write(connection, queue, callsOf(queue).scheduleAt(message, dueAt));
   }
 
-  /**
-   * Cancels a key when the connection commits. If the message is on the broker already, and falls
-   * due before the relay has sent the cancel, <b>it still runs</b>.
-   */
-  public void cancel(Connection connection, String queue, String key) throws SQLException {
-    table.write(given("the connection", connection), queue, key, callsOf(queue).cancel(key));
+  /** Like {@link #schedule}, for a call that this queue's {@link PreparedCalls} has prepared. */
+  public Scheduled write(Connection connection, String queue, PreparedCalls.Schedule call)
+      throws SQLException {
+    String key = given("the call", call).key().orElse(null);
+    new NewRow(laneOf(queue), key, false, call.toBytes(), call.delay())
+        .append(given("the connection", connection), schema);
+    return call;
   }
 
-  /** Starts a relay on a thread of its own, which keeps the JVM alive until it is closed. */
+  /** Cancels a key when the connection commits. */
+  public void cancel(Connection connection, String queue, String key) throws SQLException {
+    new NewRow(laneOf(queue), key, true, callsOf(queue).cancel(key), null)
+        .append(given("the connection", connection), schema);
+  }
+
+  /** Starts a relay on threads of its own, which keep the JVM alive until it is closed. */
   public OutboxRelay startRelay() {
-    return OutboxRelay.start(dataSource, table, queues);
+    return OutboxRelay.start(pool, schema, queues);
+  }
+
+  /** Deletes every call that has not been sent, as between tests. Close the relays first. */
+  public void purge() throws SQLException {
+    pool.write(sql -> sql.execute("DELETE FROM " + schema.calls()));
   }
 
   private PreparedCalls callsOf(String queue) {
-    return queues.apply(given("the queue", queue)).preparedCalls();
+    return queues.callsOf(given("the queue", queue));
   }
 
-  private Scheduled write(Connection connection, String queue, PreparedCalls.Schedule call)
-      throws SQLException {
-    table.write(
-        given("the connection", connection), queue, call.key().orElse(null), call.toBytes());
-    return call;
+  private Lane laneOf(String queue) {
+    return Lane.of(queue, callsOf(queue).route());
+  }
+
+  private static UnaryOperator<String> routesOf(Function<String, DelayQueue> queues) {
+    return name -> queues.apply(name).preparedCalls().route();
   }
 
   private static <T> T given(String what, @Nullable T value) {

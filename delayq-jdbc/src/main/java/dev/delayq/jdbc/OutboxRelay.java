@@ -2,37 +2,39 @@ package dev.delayq.jdbc;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.delayq.DelayQueue;
 import dev.delayq.Health;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Function;
-import javax.sql.DataSource;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Sends an {@link Outbox}'s rows to the broker, and deletes each once it is confirmed. Run one in
- * every instance: one of them sends, and the others stand by. It keeps trying through outages of
- * the broker and of the database.
+ * every instance: for each delay queue one of them sends, and the others stand by. It keeps trying
+ * through outages of the broker and of the database.
  *
- * <p>Thread-safe. Close it before the delay queues and the data source.
+ * <p>Thread-safe. Start it before the consumers, and close it after them, but before the delay
+ * queues and the data source.
  */
 public final class OutboxRelay implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(OutboxRelay.class);
-  private static final Duration WHILE_BUSY = Duration.ofMillis(10);
-  private static final Duration WHILE_IDLE = Duration.ofMillis(25);
-  private static final Duration ON_STANDBY = Duration.ofSeconds(1);
 
-  /** As long as a call can take, and a little more. */
+  /** Lets the broker's answers gather, so that a round serves many. */
+  private static final Duration SHORTEST_PAUSE = Duration.ofMillis(2);
+
+  private static final Duration WHILE_SENDING = Duration.ofMillis(25);
+  private static final Duration ON_STANDBY = Duration.ofMillis(500);
   private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(15);
+  private static final Duration LONGEST_ROUND = Duration.ofSeconds(30);
 
   private record RelayHealth(List<Health.Problem> details) implements Health {
     @Override
@@ -41,32 +43,48 @@ public final class OutboxRelay implements AutoCloseable {
     }
   }
 
-  private record Look(Backlog backlog, Instant at) {}
-
-  private final DataSource dataSource;
-  private final OutboxTable table;
-  private final RelayRounds rounds;
-  private final Thread thread;
-  private final CountDownLatch closed = new CountDownLatch(1);
-  private final Interval looks = new Interval(Duration.ofSeconds(1));
-  private final Interval sinceLastRound = new Interval(Duration.ofSeconds(Sql.TIMEOUT_SECONDS));
-  private volatile Look lastLook = new Look(Backlog.EMPTY, Instant.EPOCH);
-  private volatile @Nullable String failure;
-
-  private OutboxRelay(
-      DataSource dataSource, OutboxTable table, Function<String, DelayQueue> queues) {
-    this.dataSource = dataSource;
-    this.table = table;
-    this.rounds = new RelayRounds(table, queues);
-    this.thread = new Thread(this::run, "delayq-relay-" + table.name());
+  /** A caller that waits for the rows up to an id, which the next round looks up. */
+  private static final class Flush {
+    final CountDownLatch done = new CountDownLatch(1);
+    long upTo = -1;
   }
 
-  static OutboxRelay start(
-      DataSource dataSource, OutboxTable table, Function<String, DelayQueue> queues) {
-    OutboxRelay relay = new OutboxRelay(dataSource, table, queues);
+  private final Schema schema;
+  private final Queues queues;
+  private final RelayRounds rounds;
+  private final UnsentCalls unsent;
+  private final List<Thread> threads;
+  private final Semaphore news = new Semaphore(0);
+  private final List<Flush> flushes = new CopyOnWriteArrayList<>();
+  private final Map<String, Runnable> watched = new HashMap<>();
+  private final Interval sinceLastRound = new Interval(LONGEST_ROUND);
+  private volatile @Nullable String failure;
+  private volatile boolean closed;
+
+  private OutboxRelay(Pool pool, Schema schema, Queues queues) {
+    this.schema = schema;
+    this.queues = queues;
+    this.rounds = new RelayRounds(pool, schema, queues, news::release);
+    this.unsent = new UnsentCalls(pool, schema);
+    this.threads = List.of(thread("relay", this::run), thread("unsent", unsent::run));
+  }
+
+  static OutboxRelay start(Pool pool, Schema schema, Queues queues) {
+    OutboxRelay relay = new OutboxRelay(pool, schema, queues);
+    queues.known().forEach(relay::watch);
     relay.sinceLastRound.restart();
-    relay.thread.start();
+    relay.threads.forEach(Thread::start);
     return relay;
+  }
+
+  /**
+   * Has this queue's consumers drop a message whose cancel or replacement is still in the table.
+   * Only an outbox that was made from a function needs this call. Safe to repeat.
+   */
+  public synchronized void watch(String queue) {
+    if (!closed && !watched.containsKey(queue)) {
+      watched.put(queue, queues.callsOf(queue).consult(unsent.of(queue)));
+    }
   }
 
   /**
@@ -74,13 +92,12 @@ public final class OutboxRelay implements AutoCloseable {
    * which is once a second. Rows that are set aside do not count.
    */
   public Duration lag() {
-    Look look = lastLook;
-    return look.backlog().lagAt(look.at());
+    return rounds.backlog().lag();
   }
 
   /** Returns how many rows were set aside at the last look at the table. */
   public long rowsSetAside() {
-    return lastLook.backlog().setAside().count();
+    return rounds.backlog().setAside();
   }
 
   /**
@@ -88,21 +105,23 @@ public final class OutboxRelay implements AutoCloseable {
    * It reports a {@link #lag} over 10 seconds, rows that are set aside, and a table out of reach.
    */
   public Health health() {
-    if (closed.getCount() == 0) {
+    if (closed) {
       return new RelayHealth(
           List.of(new Health.Problem(Health.Kind.CLOSED, "the relay is closed")));
     }
-    Look look = lastLook;
-    List<Health.Problem> problems =
-        new ArrayList<>(look.backlog().problemsAt(look.at(), table.name()));
+    List<Health.Problem> problems = new ArrayList<>(rounds.backlog().problems(schema.calls()));
     String why = failure;
     if (why == null && sinceLastRound.isOver()) {
-      why = "it has been held up for over " + Sql.TIMEOUT_SECONDS + " s";
+      why = "it has been held up for over " + LONGEST_ROUND.toSeconds() + " s";
     }
-    if (why != null) {
+    String holding = unsent.failure();
+    if (why != null || holding != null) {
       problems.add(
           new Health.Problem(
-              Health.Kind.OUTBOX_UNREACHABLE, "the relay cannot use " + table.name() + ": " + why));
+              Health.Kind.OUTBOX_UNREACHABLE,
+              "the relay cannot use "
+                  + schema.calls()
+                  + (holding == null ? ": " + why : ", so keyed messages wait: " + holding)));
     }
     return new RelayHealth(List.copyOf(problems));
   }
@@ -114,15 +133,17 @@ public final class OutboxRelay implements AutoCloseable {
    * @throws SQLTimeoutException if rows are left when the timeout is over
    */
   public void flush(Duration timeout) throws SQLException, InterruptedException {
-    Instant now = Instant.now();
-    Interval wait = new Interval(timeout);
-    wait.restart();
-    while (Sql.autoCommitted(dataSource, connection -> table.untried(connection, now)) > 0) {
-      if (wait.isOver()) {
+    Flush flush = new Flush();
+    flushes.add(flush);
+    news.release();
+    try {
+      if (!flush.done.await(NANOSECONDS.convert(timeout), NANOSECONDS)) {
         throw new SQLTimeoutException(
-            table.name() + " still has rows to send after " + timeout + " " + health().problems());
+            "%s still has rows to send after %s %s"
+                .formatted(schema.calls(), timeout, health().problems()));
       }
-      Thread.sleep(WHILE_BUSY.toMillis());
+    } finally {
+      flushes.remove(flush);
     }
   }
 
@@ -132,63 +153,76 @@ public final class OutboxRelay implements AutoCloseable {
    */
   @Override
   public void close() {
-    closed.countDown();
+    synchronized (this) {
+      closed = true;
+      watched.values().forEach(Runnable::run);
+    }
+    unsent.close();
+    news.release();
+    long end = System.nanoTime() + TIME_TO_CLOSE.toNanos();
     try {
-      thread.join(TIME_TO_CLOSE.toMillis());
+      for (Thread thread : threads) {
+        NANOSECONDS.timedJoin(thread, end - System.nanoTime());
+      }
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
     }
-    thread.interrupt();
+    threads.forEach(Thread::interrupt);
+  }
+
+  /** It inherits no thread-local, by which a data source might route to the starter's tenant. */
+  private Thread thread(String job, Runnable loop) {
+    return new Thread(null, loop, "delayq-" + job + "-" + schema.name(), 0, false);
   }
 
   private void run() {
     try {
-      do {
+      while (!closed) {
         round();
-      } while (!closed.await(pause().toNanos(), NANOSECONDS));
-      while (rounds.isSending() && !Sql.autoCommitted(dataSource, rounds::finish)) {
-        Thread.sleep(WHILE_BUSY.toMillis());
+        pause();
+      }
+      while (!rounds.finish()) {
+        pause();
       }
     } catch (SQLException | InterruptedException unfinished) {
       LOG.warn(
-          "The relay of {} stopped before it had finished. Another can take over within 15 s, and"
+          "The relay of {} stopped before it had finished. Another can take over within {} s, and"
               + " may send some rows again: {}",
-          table.name(),
+          schema.name(),
+          Leases.LENGTH.toSeconds(),
           Outcome.oneLine(unfinished.toString()));
     } finally {
-      closed.countDown();
+      closed = true;
     }
   }
 
-  private Duration pause() {
-    if (failure != null || !rounds.isSending()) {
-      return ON_STANDBY;
-    }
-    return rounds.isBusy() ? WHILE_BUSY : WHILE_IDLE;
+  private void pause() throws InterruptedException {
+    boolean isIdle = failure != null || (rounds.isStandingBy() && flushes.isEmpty());
+    NANOSECONDS.sleep(SHORTEST_PAUSE.toNanos());
+    Duration longest = (isIdle ? ON_STANDBY : WHILE_SENDING).minus(SHORTEST_PAUSE);
+    var unused = news.tryAcquire(longest.toNanos(), NANOSECONDS);
+    news.drainPermits();
   }
 
   private void round() {
     try {
-      Sql.autoCommitted(dataSource, this::round);
+      List<Flush> waiting = List.copyOf(flushes);
+      for (Flush flush : waiting) {
+        flush.upTo = flush.upTo < 0 ? rounds.lastId() : flush.upTo;
+      }
+      long untried = rounds.run();
       if (failure != null) {
-        LOG.info("The relay of {} works again", table.name());
+        LOG.info("The relay of {} works again", schema.name());
       }
       failure = null;
+      waiting.stream().filter(each -> each.upTo < untried).forEach(each -> each.done.countDown());
     } catch (SQLException | RuntimeException | Error thrown) {
       String why = Outcome.oneLine(thrown.toString());
       if (failure == null) {
-        LOG.warn("The relay cannot use {}, and keeps trying: {}", table.name(), why);
+        LOG.warn("The relay cannot use {}, and keeps trying: {}", schema.calls(), why);
       }
       failure = why;
     }
     sinceLastRound.restart();
-  }
-
-  private Look round(Connection connection) throws SQLException {
-    rounds.run(connection);
-    if (looks.restartIfOver()) {
-      lastLook = new Look(table.backlog(connection), Instant.now());
-    }
-    return lastLook;
   }
 }

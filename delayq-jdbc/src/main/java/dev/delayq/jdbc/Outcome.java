@@ -8,13 +8,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of a row's call, and so what is to become of the row.
  *
- * @param failure null if the broker confirmed the call
+ * @param failure null if the broker confirmed the call, or a later call has made it needless
  * @param isRefused whether it failed for a reason that waiting for the broker does not mend
  */
 record Outcome(Row row, @Nullable String failure, boolean isRefused) {
   private static final int FAILURE_LENGTH = 1_000;
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
+  private static final Duration LONGEST_PAUSE_IN_AN_OUTAGE = Duration.ofSeconds(10);
 
   static Outcome of(Row row, @Nullable Throwable thrown) {
     if (thrown == null) {
@@ -46,7 +47,8 @@ record Outcome(Row row, @Nullable String failure, boolean isRefused) {
 
   /** No refusal is final: a full queue gets room, and a missing exchange is declared. */
   Duration pauseBeforeRetry() {
-    Duration doubled = FIRST_PAUSE.multipliedBy(1L << Math.min(row.refusals(), 20));
-    return doubled.compareTo(LONGEST_PAUSE) < 0 ? doubled : LONGEST_PAUSE;
+    Duration doubled = FIRST_PAUSE.multipliedBy(1L << Math.min(row.failures(), 20));
+    Duration longest = isRefused ? LONGEST_PAUSE : LONGEST_PAUSE_IN_AN_OUTAGE;
+    return doubled.compareTo(longest) < 0 ? doubled : longest;
   }
 }

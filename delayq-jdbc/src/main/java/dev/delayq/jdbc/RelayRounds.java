@@ -1,167 +1,209 @@
 package dev.delayq.jdbc;
 
-import dev.delayq.DelayQueue;
-import dev.delayq.Health;
-import dev.delayq.PreparedCalls;
-import java.sql.Connection;
+import dev.delayq.jdbc.CallsTable.Failed;
+import dev.delayq.jdbc.CallsTable.Head;
+import dev.delayq.jdbc.CallsTable.Span;
+import dev.delayq.jdbc.Sender.Begun;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A relay's work, a round at a time and on one thread. A round applies what the broker has answered
- * and sends more rows. It waits for no answer, so a queue that gives none holds up no other.
+ * The database's side of a relay, a round at a time and on one thread. No transaction is open while
+ * the {@link Sender} is called.
  */
 final class RelayRounds {
   private static final Logger LOG = LoggerFactory.getLogger(OutboxRelay.class);
-  private static final Duration SHORTEST_CALL = Duration.ofSeconds(5);
 
-  private final OutboxTable table;
-  private final Function<String, DelayQueue> queues;
-  private final Lease lease;
+  private final Pool pool;
+  private final Schema schema;
+  private final Queues queues;
+  private final Sender sender;
+  private final Leases leases;
+  private final FormerTable former;
   private final RowsInFlight inFlight = new RowsInFlight();
-  private final Interval renewals = new Interval(Duration.ofSeconds(1));
+  private final Interval looks = new Interval(Duration.ofSeconds(1));
+  private final Interval bids = new Interval(Duration.ofMillis(50));
   private final Interval warnings = new Interval(Duration.ofMinutes(1));
 
-  /** Since the last confirm. */
-  private final Interval silence = new Interval(Duration.ofSeconds(10));
+  // Kept through a round that fails.
+  private final List<Outcome> outcomes = new ArrayList<>();
+  private final List<Begun> begun = new ArrayList<>();
+  private final Set<Long> superseded = new HashSet<>();
 
-  /** Gives the others, which try once a second, the time to take the lease. */
-  private final Interval afterHandOver = new Interval(Duration.ofSeconds(2));
+  private final Set<Lane> withRetriesDue = new HashSet<>();
+  private volatile Backlog backlog = Backlog.EMPTY;
 
-  /** Looking past a stalled queue reads all of its rows, so it is done seldom. */
-  private final Interval scans = new Interval(Duration.ofSeconds(1));
-
-  private boolean isHandingOver;
-
-  RelayRounds(OutboxTable table, Function<String, DelayQueue> queues) {
-    this.table = table;
+  RelayRounds(Pool pool, Schema schema, Queues queues, Runnable onNews) {
+    this.pool = pool;
+    this.schema = schema;
     this.queues = queues;
-    this.lease = new Lease(table);
+    this.sender = new Sender(queues, onNews);
+    this.leases = new Leases(pool, schema);
+    this.former = new FormerTable(pool, schema);
   }
 
-  boolean isSending() {
-    return !lease.timeForCalls().isZero() || isBusy();
+  Backlog backlog() {
+    return backlog;
   }
 
   boolean isBusy() {
     return inFlight.size() > 0;
   }
 
-  void run(Connection connection) throws SQLException {
-    if (isHandingOver) {
-      isHandingOver = !finish(connection);
-      afterHandOver.restart();
-      return;
+  boolean isStandingBy() {
+    return leases.isStandingBy() && !isBusy();
+  }
+
+  long lastId() throws SQLException {
+    return pool.read(sql -> table(sql).lastId());
+  }
+
+  /** Returns an id below which every row has been tried. */
+  long run() throws SQLException {
+    boolean isMovingRows = former.moveRows();
+    advance();
+    List<Head> heads = pool.read(sql -> table(sql).heads());
+    Set<Lane> lanes = heads.stream().map(Head::lane).collect(Collectors.toSet());
+    if (looks.restartIfOver()) {
+      look(heads, lanes);
+    } else if (!lanes.stream().allMatch(leases::hasRelay) && bids.restartIfOver()) {
+      leases.renew(lanes, queues::canSend);
     }
-    if (afterHandOver.isOver() && renewals.restartIfOver()) {
-      lease.renew(connection);
-    }
-    applyOutcomes(connection);
-    if (isHandingOver || !mayCall()) {
-      return;
-    }
-    if (inFlight.hasRoom()) {
-      sendNext(connection, Set.of());
-    }
-    if (scans.isOver()) {
-      Set<String> stalled = inFlight.stalledQueues(System.nanoTime());
-      if (!stalled.isEmpty()) {
-        sendNext(connection, stalled);
-        scans.restart();
+    lanes.addAll(withRetriesDue);
+    for (Lane lane : lanes) {
+      if (leases.holds(lane) && inFlight.hasRoom(lane)) {
+        take(lane);
       }
     }
+    return isMovingRows ? 0 : heads.stream().mapToLong(Head::id).min().orElse(Long.MAX_VALUE);
   }
 
-  /** Sends nothing more, and releases the lease once every call has ended. Tells whether it has. */
-  boolean finish(Connection connection) throws SQLException {
-    boolean allEnded = !inFlight.hasCallsUnderWay();
-    applyOutcomes(connection);
-    if (allEnded) {
-      lease.release(connection);
+  /** Takes no more rows, and releases the leases once all have ended. Tells whether they have. */
+  boolean finish() throws SQLException {
+    advance();
+    if (!isBusy()) {
+      leases.releaseAll();
     }
-    return allEnded;
+    return !isBusy();
   }
 
-  private boolean mayCall() {
-    return lease.timeForCalls().compareTo(SHORTEST_CALL) >= 0;
+  private void advance() throws SQLException {
+    applyOutcomes();
+    // Taken before the table is read, which is what the order of a key's calls rests on.
+    begun.addAll(sender.takeBegun());
+    Set<String> keys =
+        begun.stream().map(Begun::keyHash).filter(Objects::nonNull).collect(Collectors.toSet());
+    Set<String> unmoved = keys.isEmpty() ? Set.of() : former.keysAmong(keys);
+    Map<String, Span> spans = keys.isEmpty() ? Map.of() : pool.read(sql -> table(sql).spans(keys));
+    begun.removeIf(
+        call -> {
+          String key = call.keyHash();
+          Span span = key == null ? null : spans.get(key);
+          if (key == null) {
+            sender.proceed(call);
+          } else if (span == null || span.last() != call.row().id()) {
+            sender.skip(call);
+          } else if (span.first() != span.last()) {
+            // It must be gone first, or it would be the key's last row after this one.
+            superseded.add(span.first());
+            return false;
+          } else if (unmoved.contains(key)) {
+            return false;
+          } else {
+            sender.proceed(call);
+          }
+          return true;
+        });
   }
 
-  private void sendNext(Connection connection, Set<String> exceptQueues) throws SQLException {
-    List<Row> rows = inFlight.choose(table.next(connection, RowsInFlight.MAX_ROWS, exceptQueues));
-    Map<String, byte[]> calls = table.calls(connection, rows);
-    for (Row row : rows) {
-      byte[] call = calls.get(row.id());
-      if (call != null && mayCall()) {
-        send(row, call);
-      }
-    }
-  }
-
-  private void send(Row row, byte[] call) {
-    long now = System.nanoTime();
-    long deadline = now + lease.timeForCalls().toNanos();
-    inFlight.add(row, now);
-    var unused =
-        call(row, calls -> call, deadline)
-            .thenCompose(outcome -> cancelIfRefused(outcome, deadline))
-            .thenAccept(inFlight::ended);
-  }
-
-  /**
-   * The row replaces its key's message, and may have overwritten a cancel. So that message must not
-   * run while the row is set aside. If this fails too, the row's next try repeats it.
-   */
-  private CompletableFuture<Outcome> cancelIfRefused(Outcome outcome, long deadline) {
-    String key = outcome.row().key();
-    return key == null || !outcome.isRefused()
-        ? CompletableFuture.completedFuture(outcome)
-        : call(outcome.row(), calls -> calls.cancel(key), deadline).thenApply(any -> outcome);
-  }
-
-  private CompletableFuture<Outcome> call(
-      Row row, Function<PreparedCalls, byte[]> call, long deadline) {
-    try {
-      PreparedCalls calls = queues.apply(row.queue()).preparedCalls();
-      Duration left = Duration.ofNanos(Math.max(deadline - System.nanoTime(), 0));
-      return calls
-          .sendAsync(call.apply(calls), left)
-          .handle((confirm, failure) -> Outcome.of(row, failure));
-    } catch (RuntimeException | Error refused) {
-      return CompletableFuture.completedFuture(Outcome.of(row, refused));
-    }
-  }
-
-  private void applyOutcomes(Connection connection) throws SQLException {
-    List<Outcome> outcomes = inFlight.outcomes();
-    if (outcomes.isEmpty()) {
+  private void applyOutcomes() throws SQLException {
+    outcomes.addAll(sender.takeOutcomes());
+    if (outcomes.isEmpty() && superseded.isEmpty()) {
       return;
     }
-    inFlight.applied(outcomes, Sql.inTransaction(connection, same -> table.apply(same, outcomes)));
+    Set<Long> ended = new HashSet<>(superseded);
+    List<Outcome> failed = new ArrayList<>();
     for (Outcome each : outcomes) {
       if (each.failure() == null) {
-        silence.restart();
-      } else if (!each.isRefused()) {
-        // Another instance may reach the broker that this one cannot.
-        isHandingOver = isHandingOver || (silence.isOver() && isDisconnected(each.row().queue()));
-      } else if (each.row().refusals() == 0 && warnings.restartIfOver()) {
-        LOG.warn(
-            "The row {} of {} is set aside, and others within a minute are not logged: {}",
-            Outcome.oneLine(each.row().id()),
-            table.name(),
-            each.failure());
+        ended.add(each.row().id());
+      } else {
+        failed.add(each);
+      }
+    }
+    pool.write(
+        sql -> {
+          table(sql).delete(ended);
+          for (Outcome each : failed) {
+            table(sql).postpone(each);
+          }
+        });
+    failed.forEach(this::warnIfNewlyRefused);
+    outcomes.forEach(each -> inFlight.remove(each.row()));
+    outcomes.clear();
+    superseded.clear();
+  }
+
+  private void look(List<Head> heads, Set<Lane> lanes) throws SQLException {
+    record Look(long now, List<Failed> failed) {}
+    Look look = pool.read(sql -> new Look(sql.now(), table(sql).failed()));
+    withRetriesDue.clear();
+    look.failed().stream()
+        .filter(rows -> rows.nextRetry() <= look.now())
+        .forEach(rows -> withRetriesDue.add(rows.lane()));
+    lanes.addAll(withRetriesDue);
+    leases.renew(lanes, queues::canSend);
+    backlog = Backlog.of(look.now(), heads, look.failed(), leases::hasRelay);
+  }
+
+  private void take(Lane lane) throws SQLException {
+    record Taken(List<Row> rows, Map<Long, Row.Call> calls, long now, long nanoTime) {}
+    Taken taken =
+        pool.read(
+            sql -> {
+              List<Row> rows = new ArrayList<>();
+              if (withRetriesDue.contains(lane)) {
+                rows.addAll(table(sql).dueForRetry(lane, sql.now(), RowsInFlight.MAX_RETRIES));
+              }
+              if (rows.isEmpty()) {
+                withRetriesDue.remove(lane);
+              }
+              rows.addAll(table(sql).fresh(lane, RowsInFlight.MAX_ROWS));
+              List<Row> chosen = inFlight.choose(lane, rows);
+              Map<Long, Row.Call> calls = table(sql).calls(chosen);
+              return new Taken(chosen, calls, calls.isEmpty() ? 0 : sql.now(), System.nanoTime());
+            });
+    for (Row row : taken.rows()) {
+      Row.Call call = taken.calls().get(row.id());
+      if (call != null) {
+        // Both times are cut to the millisecond.
+        Duration left =
+            call.dueAt() == null ? null : Duration.ofMillis(call.dueAt() - taken.now() + 1);
+        inFlight.add(row);
+        sender.begin(row, call, new Sender.Remaining(left, taken.nanoTime()));
       }
     }
   }
 
-  private boolean isDisconnected(String queue) {
-    return queues.apply(queue).health().details().stream()
-        .anyMatch(problem -> problem.kind() == Health.Kind.DISCONNECTED);
+  private void warnIfNewlyRefused(Outcome outcome) {
+    if (outcome.isRefused() && outcome.row().refusals() == 0 && warnings.restartIfOver()) {
+      LOG.warn(
+          "The row {} of {} is set aside, and others within a minute are not logged: {}",
+          outcome.row().id(),
+          schema.calls(),
+          outcome.failure());
+    }
+  }
+
+  private CallsTable table(Sql sql) {
+    return new CallsTable(sql, schema.calls());
   }
 }

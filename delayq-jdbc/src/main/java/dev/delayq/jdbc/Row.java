@@ -3,9 +3,18 @@ package dev.delayq.jdbc;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One version of a row of the table, without its call.
+ * What is needed to choose a row of the table.
  *
- * @param version changes whenever a transaction overwrites the row
- * @param refusals how often this version has been refused
+ * @param failures how often it has failed, for any reason
+ * @param refusals how many of those were refusals
  */
-record Row(String id, long version, String queue, @Nullable String key, int size, int refusals) {}
+record Row(long id, Lane lane, int size, int failures, int refusals) {
+
+  /**
+   * The rest of a row.
+   *
+   * @param dueAt by the database's clock; null if the row does not tell
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Call(@Nullable String key, byte[] bytes, @Nullable Long dueAt) {}
+}

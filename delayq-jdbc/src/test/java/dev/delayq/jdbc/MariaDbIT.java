@@ -8,13 +8,14 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 
+/** With the snapshot isolation that is the default from 11.6.2. */
 @Tag("slow")
 class MariaDbIT extends OutboxContract {
   @AutoClose private static Database server;
 
   @BeforeAll
   static void start() throws IOException {
-    server = TestDatabases.start(MySql.mariadb());
+    server = TestDatabases.start(MySql.mariadb("--innodb-snapshot-isolation=ON"));
   }
 
   @Override

@@ -2,6 +2,9 @@ package dev.delayq.jdbc;
 
 import static dev.delayq.jdbc.Tables.TIMEOUT;
 import static dev.delayq.jdbc.Tables.eventually;
+import static java.sql.Connection.TRANSACTION_READ_UNCOMMITTED;
+import static java.sql.Connection.TRANSACTION_REPEATABLE_READ;
+import static java.sql.Connection.TRANSACTION_SERIALIZABLE;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,39 +17,56 @@ import dev.delayq.DelayQueueListener;
 import dev.delayq.Delivery;
 import dev.delayq.Health;
 import dev.delayq.Message;
+import dev.delayq.PreparedCalls;
 import dev.delayq.Scheduled;
 import dev.delayq.testkit.InMemoryBroker;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the outbox does on every database. {@link RelayFaultsIT} has it with a real broker. */
 abstract class OutboxContract {
   private final InMemoryBroker broker = new InMemoryBroker();
-  private final List<String> sent = new CopyOnWriteArrayList<>();
+  final List<String> sent = new CopyOnWriteArrayList<>();
   private final List<Delivery> handled = new ArrayList<>();
   private final List<OutboxRelay> relays = new ArrayList<>();
-  private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final String table = Tables.newName();
+  final ExecutorService threads = Executors.newCachedThreadPool();
+  final String table = Tables.newName();
+  final String calls = table + "_calls";
   private DelayQueue orders;
-  private HikariDataSource pool;
-  private Outbox outbox;
+  HikariDataSource pool;
+  Outbox outbox;
 
   abstract String url() throws Exception;
 
   /** Returns the schema that the connections use. */
   abstract String schema();
+
+  /** Returns the weakest isolation level at which the server lets an application write. */
+  int weakestLevel() {
+    return TRANSACTION_READ_UNCOMMITTED;
+  }
 
   @BeforeEach
   void createTables() throws Exception {
@@ -60,8 +80,12 @@ abstract class OutboxContract {
     orders = broker.connect(DelayQueue.builder().name("orders").listener(noteSent));
     orders.consume(handled::add);
     pool = Tables.pool(url());
-    outbox = Outbox.of(pool, Map.of("orders", orders)).withTable(table);
+    useAnOutboxOnThePool();
     outbox.createTables();
+  }
+
+  void useAnOutboxOnThePool() {
+    outbox = Outbox.of(pool, Map.of("orders", orders)).withTable(table);
   }
 
   @AfterEach
@@ -91,7 +115,7 @@ abstract class OutboxContract {
     }
 
     assertThat(textsAfterRelaying(relay)).containsExactly("payment failed", "committed", "no key");
-    assertThat(Tables.count(pool, table)).isZero();
+    assertThat(Tables.count(pool, calls)).isZero();
     assertThat(relay.health().problems()).isEmpty();
   }
 
@@ -193,27 +217,218 @@ abstract class OutboxContract {
   }
 
   @Test
-  void anOpenTransactionOnOneKeyHoldsUpNoOtherAndItsRollbackRepeatsNothing() throws Exception {
-    Scheduled first = commit(keyed("first", "locked"));
+  void anOpenTransactionHoldsUpNeitherTheEarlierRowsOfItsKeysNorAnyOther() throws Exception {
+    int keys = 1_100;
+    commitMany(keys, i -> keyed("first", "k" + i));
     OutboxRelay relay;
     try (Connection open = Tables.begin(pool)) {
-      outbox.cancel(open, "orders", "locked");
-      relay = startRelay();
-      eventually(() -> assertThat(sent).contains(first.id()));
+      for (int i = 0; i < keys; i++) {
+        outbox.cancel(open, "orders", "k" + i);
+      }
       commit(keyed("other", "free"));
-      eventually(() -> assertThat(sent).hasSize(2));
-      eventually(() -> assertThat(Tables.count(pool, table)).isOne());
+      relay = startRelay();
+      relay.flush(TIMEOUT);
+      assertThat(sent).hasSize(keys + 1);
       open.rollback();
     }
 
-    assertThat(textsAfterRelaying(relay)).containsExactly("first", "other");
-    assertThat(sent).hasSize(2);
+    assertThat(textsAfterRelaying(relay)).hasSize(keys + 1);
+    assertThat(sent).hasSize(keys + 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {TRANSACTION_REPEATABLE_READ, TRANSACTION_SERIALIZABLE})
+  void theRelayFailsNoTransactionWhoseSnapshotHasARowThatItDeletes(int level) throws Exception {
+    Tables.execute(pool, "CREATE TABLE " + table + "_orders (id INT PRIMARY KEY)");
+    commit(keyed("timeout", "k"));
+    OutboxRelay relay;
+    try (Connection connection = pool.getConnection()) {
+      connection.setAutoCommit(false);
+      connection.setTransactionIsolation(level);
+      Tables.ask(connection, "SELECT COUNT(*) FROM " + table + "_orders");
+      relay = startRelay();
+      relay.flush(TIMEOUT);
+      outbox.cancel(connection, "orders", "k");
+      connection.commit();
+    }
+
+    assertThat(textsAfterRelaying(relay)).isEmpty();
+    assertThat(sent).hasSize(1);
+  }
+
+  @Test
+  void serializableTransactionsOnDifferentKeysNeitherWaitNorFail() throws Exception {
+    OutboxRelay relay = startRelay();
+    for (int round = 0; round < 20; round++) {
+      try (Connection one = Tables.begin(pool);
+          Connection other = Tables.begin(pool)) {
+        one.setTransactionIsolation(TRANSACTION_SERIALIZABLE);
+        other.setTransactionIsolation(TRANSACTION_SERIALIZABLE);
+        for (int i = 0; i < 2; i++) {
+          schedule(one, keyed("one", "a" + i));
+          schedule(other, keyed("other", "b" + i));
+        }
+        one.commit();
+        other.commit();
+      }
+    }
+
+    assertThat(textsAfterRelaying(relay)).containsExactlyInAnyOrder("one", "one", "other", "other");
+  }
+
+  @Test
+  void theRelayLeavesAConnectionAsItFoundItAndReadsNothingUncommitted() throws Exception {
+    try (Connection shared = DriverManager.getConnection(url());
+        Connection open = Tables.begin(pool)) {
+      shared.setTransactionIsolation(weakestLevel());
+      int level = shared.getTransactionIsolation();
+      shared.setAutoCommit(false);
+      schedule(open, Message.of("rolled back"));
+      commit(Message.of("committed"));
+
+      try (OutboxRelay relay =
+          Outbox.of(neverClosing(shared), Map.of("orders", orders)).withTable(table).startRelay()) {
+        relay.flush(TIMEOUT);
+      }
+
+      assertThat(sent).hasSize(1);
+      assertThat(shared.getAutoCommit()).isFalse();
+      assertThat(shared.getNetworkTimeout()).isZero();
+      assertThat(shared.getTransactionIsolation()).isEqualTo(level);
+    }
+  }
+
+  /** A pool of one that resets nothing. */
+  private static DataSource neverClosing(Connection connection) {
+    Object unclosed =
+        Proxy.newProxyInstance(
+            Tables.class.getClassLoader(),
+            new Class<?>[] {Connection.class},
+            (proxy, method, arguments) -> {
+              try {
+                return method.getName().equals("close")
+                    ? null
+                    : method.invoke(connection, arguments);
+              } catch (InvocationTargetException thrown) {
+                throw thrown.getCause();
+              }
+            });
+    return (DataSource)
+        Proxy.newProxyInstance(
+            Tables.class.getClassLoader(),
+            new Class<?>[] {DataSource.class},
+            (proxy, method, arguments) -> unclosed);
+  }
+
+  @Test
+  void instancesCanStartTogetherAndBesideAnOpenTransaction() throws Exception {
+    outbox = outbox.withTable(Tables.newName());
+    Callable<Void> start =
+        () -> {
+          outbox.createTables();
+          return null;
+        };
+    for (Future<Void> each : threads.invokeAll(Collections.nCopies(6, start))) {
+      each.get();
+    }
+
+    try (Connection open = Tables.begin(pool)) {
+      schedule(open, keyed("open", "a"));
+      outbox.createTables();
+      commit(keyed("other", "b"));
+      open.commit();
+    }
+    assertThat(textsAfterRelaying(startRelay())).containsExactlyInAnyOrder("open", "other");
+  }
+
+  @Test
+  void aRowWaitsForARelayThatHasItsQueueAsItsWriterHadIt() throws Exception {
+    DelayQueue.Builder defaults = DelayQueue.builder().name("mails");
+    List<String> built = new CopyOnWriteArrayList<>();
+    OutboxRelay earlierRelease =
+        Outbox.of(
+                pool,
+                name -> {
+                  built.add(name);
+                  return name.equals("orders") ? orders : broker.connect(defaults);
+                },
+                name ->
+                    name.equals("orders")
+                        ? orders.preparedCalls().route()
+                        : defaults.preparedRoute())
+            .withTable(table)
+            .startRelay();
+    relays.add(earlierRelease);
+    DelayQueue mails = broker.connect(DelayQueue.builder().name("mails").targetQueue("work"));
+    mails.consume(handled::add);
+    Outbox laterRelease = Outbox.of(pool, Map.of("mails", mails)).withTable(table);
+    try (Connection connection = pool.getConnection()) {
+      laterRelease.schedule(connection, "mails", keyed("mail", "k"), ofMinutes(1));
+    }
+    Tables.execute(pool, "UPDATE " + calls + " SET written_at = written_at - 60000");
+    commit(Message.of("order"));
+
+    eventually(() -> assertThat(sent).hasSize(1));
+    eventually(
+        () ->
+            assertThat(earlierRelease.health().problems())
+                .singleElement()
+                .asString()
+                .contains("no relay", "mails 37D q:work"));
+    assertThat(built).doesNotContain("mails");
+    relays.add(laterRelease.startRelay());
+    assertThat(textsAfterRelaying(earlierRelease)).containsExactly("mail", "order");
+  }
+
+  @Test
+  void aConsumerDropsWhatARowInTheTableEndsAndRunsTheMessageOfThatRow() throws Exception {
+    List.of("cancelled", "replaced", "untouched")
+        .forEach(key -> orders.schedule(keyed(key, key), ofMinutes(1)));
+    try (Connection connection = pool.getConnection()) {
+      outbox.cancel(connection, "orders", "cancelled");
+    }
+    commit(keyed("replacement", "replaced"));
+    // As if its relay had died before it could delete the row.
+    PreparedCalls prepared = orders.preparedCalls();
+    PreparedCalls.Schedule call = prepared.schedule(keyed("sent", "sent"), ofMinutes(2));
+    try (Connection connection = pool.getConnection()) {
+      outbox.write(connection, "orders", call);
+    }
+    long id = Tables.number(pool, "SELECT MAX(id) FROM " + calls);
+    prepared.begin(call.toBytes(), TIMEOUT).join().send(id, null).join();
+    giveTheLeaseToADeadRelay();
+    startRelay();
+
+    broker.advance(ofMinutes(5));
+
+    assertThat(handled).map(Delivery::text).containsExactly("untouched", "sent");
+    assertThat(Tables.count(pool, calls)).isEqualTo(3);
+  }
+
+  @Test
+  void keyedMessagesWaitWhileTheTableCannotBeReadAndHealthSaysSo() throws Exception {
+    outbox = outbox.withTable(Tables.newName());
+    OutboxRelay relay = startRelay();
+    orders.schedule(keyed("held", "k"), ofMinutes(1));
+    Future<?> consuming = threads.submit(() -> broker.advance(ofMinutes(1)));
+
+    eventually(
+        () ->
+            assertThat(relay.health().problems())
+                .singleElement()
+                .asString()
+                .contains("keyed messages wait"));
+    assertThat(consuming).isNotDone();
+    outbox.createTables();
+
+    consuming.get();
+    assertThat(handled).map(Delivery::text).containsExactly("held");
   }
 
   @Test
   void aRowThatCannotBeSentIsSetAsideAndReportedUntilItsKeyGetsAnotherCall() throws Exception {
     commit(keyed("damaged", "bad"));
-    Tables.execute(pool, "UPDATE " + table + " SET call_bytes = ?", (Object) new byte[] {1, 2, 3});
+    Tables.execute(pool, "UPDATE " + calls + " SET call_bytes = ?", (Object) new byte[] {1, 2, 3});
     commit(keyed("fine", "good"));
     OutboxRelay relay = startRelay();
 
@@ -239,9 +454,24 @@ abstract class OutboxContract {
       outbox.cancel(connection, "orders", "k");
     }
     commit(keyed("damaged", "k"));
-    Tables.execute(pool, "UPDATE " + table + " SET call_bytes = ?", (Object) new byte[] {1, 2, 3});
+    Tables.execute(pool, "UPDATE " + calls + " SET call_bytes = ?", (Object) new byte[] {1, 2, 3});
 
     assertThat(textsAfterRelaying(startRelay())).isEmpty();
+  }
+
+  @Test
+  void aRowThatIsSetAsideEndsNoMessageThatIsScheduledAfterwards() throws Exception {
+    commit(keyed("refused", "k"));
+    Tables.execute(pool, "UPDATE " + calls + " SET call_bytes = ?", (Object) new byte[] {1, 2, 3});
+    OutboxRelay relay = startRelay();
+    relay.flush(TIMEOUT);
+
+    orders.schedule(keyed("later", "k"), ofMinutes(30));
+    String refusals = "SELECT refusals FROM " + calls;
+    long before = Tables.number(pool, refusals);
+    eventually(() -> assertThat(Tables.number(pool, refusals)).isGreaterThan(before));
+
+    assertThat(textsAfterRelaying(relay)).containsExactly("later");
   }
 
   @Test
@@ -252,29 +482,26 @@ abstract class OutboxContract {
     commit(Message.of("timed out once"));
     OutboxRelay relay = startRelay();
 
-    eventually(() -> assertThat(Tables.count(pool, table)).isZero());
+    eventually(() -> assertThat(Tables.count(pool, calls)).isZero());
     assertThat(textsAfterRelaying(relay))
         .containsExactlyInAnyOrder("refused once", "timed out once");
   }
 
   @Test
   void aStandbyReportsTheLagAndTakesOverWhenTheLeaseEnds() throws Exception {
-    String now = Sql.autoCommitted(pool, Dialect::of).now();
-    Tables.execute(
-        pool,
-        "INSERT INTO " + table + "_lease VALUES (1, 'dead', " + now + " + INTERVAL '1' HOUR)");
+    giveTheLeaseToADeadRelay();
     commit(Message.of("old"));
-    Tables.execute(pool, "UPDATE " + table + " SET written_at = written_at - 60000000");
+    Tables.execute(pool, "UPDATE " + calls + " SET written_at = written_at - 60000");
     OutboxRelay relay = startRelay();
 
     eventually(() -> assertThat(kinds(relay)).containsExactly(Health.Kind.OUTBOX_LAGGING));
     assertThat(relay.lag()).isGreaterThanOrEqualTo(ofMinutes(1));
     assertThat(sent).isEmpty();
 
-    Tables.execute(pool, "UPDATE " + table + "_lease SET expires_at = " + now);
+    Tables.execute(pool, "UPDATE " + table + "_relays SET expires_at = 0");
     assertThat(textsAfterRelaying(relay)).containsExactly("old");
     relay.close();
-    assertThat(Tables.count(pool, table + "_lease")).isZero();
+    assertThat(Tables.count(pool, table + "_relays")).isZero();
     assertThat(kinds(relay)).containsExactly(Health.Kind.CLOSED);
   }
 
@@ -295,20 +522,35 @@ abstract class OutboxContract {
   }
 
   @Test
-  void aBacklogLargerThanWhatIsInFlightIsSentOnce() throws Exception {
-    int rows = RowsInFlight.MAX_ROWS + 500;
+  void aBacklogIsSentOnceAndOldestFirstExceptForWhatALaterRowEnds() throws Exception {
+    int rows = 3 * RowsInFlight.MAX_ROWS;
+    commitMany(rows, i -> keyed("m", "k" + i).withId("" + i));
+    try (Connection connection = pool.getConnection()) {
+      outbox.cancel(connection, "orders", "k0");
+    }
+
+    assertThat(textsAfterRelaying(startRelay())).hasSize(rows - 1);
+    assertThat(sent).isEqualTo(IntStream.range(1, rows).mapToObj(i -> "" + i).toList());
+  }
+
+  void commitMany(int rows, IntFunction<Message> message) throws SQLException {
     try (Connection connection = Tables.begin(pool)) {
       for (int i = 0; i < rows; i++) {
-        schedule(connection, keyed("m", "k" + i));
+        schedule(connection, message.apply(i));
       }
       connection.commit();
     }
-
-    assertThat(textsAfterRelaying(startRelay())).hasSize(rows);
-    assertThat(sent).hasSize(rows);
   }
 
-  private static Message keyed(String text, String key) {
+  private void giveTheLeaseToADeadRelay() throws SQLException {
+    Tables.execute(
+        pool,
+        "INSERT INTO " + table + "_relays VALUES (?, 'dead', ?)",
+        Lane.of("orders", orders.preparedCalls().route()).id(),
+        System.currentTimeMillis() + ofDays(1).toMillis());
+  }
+
+  static Message keyed(String text, String key) {
     return Message.of(text).withKey(key);
   }
 
@@ -316,23 +558,23 @@ abstract class OutboxContract {
     return relay.health().details().stream().map(Health.Problem::kind).toList();
   }
 
-  private Scheduled schedule(Connection connection, Message message) throws SQLException {
+  Scheduled schedule(Connection connection, Message message) throws SQLException {
     return outbox.schedule(connection, "orders", message, ofMinutes(30));
   }
 
-  private Scheduled commit(Message message) throws SQLException {
+  Scheduled commit(Message message) throws SQLException {
     try (Connection connection = pool.getConnection()) {
       return schedule(connection, message);
     }
   }
 
-  private OutboxRelay startRelay() {
+  OutboxRelay startRelay() {
     OutboxRelay relay = outbox.startRelay();
     relays.add(relay);
     return relay;
   }
 
-  private List<String> textsAfterRelaying(OutboxRelay relay) throws Exception {
+  List<String> textsAfterRelaying(OutboxRelay relay) throws Exception {
     relay.flush(TIMEOUT);
     broker.advance(ofDays(1));
     return handled.stream().map(Delivery::text).toList();

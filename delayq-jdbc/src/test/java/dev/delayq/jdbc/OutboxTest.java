@@ -48,28 +48,30 @@ class OutboxTest {
   void whatIsInFlightStaysWithinItsBoundsAndHasEachRowOnce() {
     Random random = new Random(1);
     RowsInFlight inFlight = new RowsInFlight();
-    Map<String, Row> taken = new HashMap<>();
+    Lane lane = Lane.of("q", "");
+    Map<Long, Row> taken = new HashMap<>();
     for (int round = 0; round < 200; round++) {
       int largest = random.nextBoolean() ? 100 : 16 << 20;
-      int first = random.nextInt(5_000);
+      int first = random.nextInt(1_000);
       List<Row> table =
           IntStream.range(first, first + 3_000)
-              .mapToObj(
-                  id -> new Row("r" + id, random.nextLong(), "q", null, random.nextInt(largest), 0))
+              .mapToObj(id -> new Row(id, lane, random.nextInt(largest), random.nextInt(4), 0))
               .toList();
-      for (Row row : inFlight.choose(table)) {
-        inFlight.add(row, 0);
+      for (Row row : inFlight.choose(lane, table)) {
+        inFlight.add(row);
         assertThat(taken.put(row.id(), row)).isNull();
       }
       assertThat(taken).isNotEmpty().hasSizeLessThanOrEqualTo(RowsInFlight.MAX_ROWS);
+      assertThat(taken.values().stream().filter(row -> row.failures() > 0))
+          .hasSizeLessThanOrEqualTo(RowsInFlight.MAX_RETRIES);
       assertThat(taken.values().stream().mapToLong(Row::size).sum())
           .isLessThan(RowsInFlight.MAX_BYTES + (16 << 20));
 
-      taken.values().stream()
-          .filter(row -> random.nextBoolean())
-          .forEach(row -> inFlight.ended(Outcome.of(row, null)));
-      inFlight.outcomes().forEach(outcome -> taken.remove(outcome.row().id()));
-      inFlight.applied(inFlight.outcomes(), List.of());
+      for (Row row : List.copyOf(taken.values())) {
+        if (random.nextBoolean()) {
+          inFlight.remove(taken.remove(row.id()));
+        }
+      }
       assertThat(inFlight.size()).isEqualTo(taken.size());
     }
   }

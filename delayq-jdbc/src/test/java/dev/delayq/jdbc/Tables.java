@@ -3,7 +3,9 @@ package dev.delayq.jdbc;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.UUID;
 import javax.sql.DataSource;
@@ -34,15 +36,26 @@ final class Tables {
   }
 
   static long count(DataSource pool, String from) throws SQLException {
-    return Sql.autoCommitted(
-            pool,
-            connection ->
-                Sql.query(connection, row -> row.getLong(1), "SELECT COUNT(*) FROM " + from))
-        .get(0);
+    return number(pool, "SELECT COUNT(*) FROM " + from);
   }
 
-  static void execute(DataSource pool, String sql, Object... values) throws SQLException {
-    Sql.autoCommitted(pool, connection -> Sql.update(connection, sql, values));
+  static long number(DataSource pool, String select) throws SQLException {
+    return new Pool(pool).read(sql -> sql.number(select));
+  }
+
+  static void execute(DataSource pool, String statement, Object... values) throws SQLException {
+    try (Connection connection = pool.getConnection()) {
+      new Sql(connection, Dialect.of(connection), 0).update(statement, values);
+    }
+  }
+
+  /** Returns the first value that a statement gives on this connection. */
+  static String ask(Connection connection, String select) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery(select)) {
+      row.next();
+      return row.getString(1);
+    }
   }
 
   static void eventually(ThrowingRunnable assertion) {
