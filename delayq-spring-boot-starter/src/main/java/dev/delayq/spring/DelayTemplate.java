@@ -16,10 +16,10 @@ import java.time.Instant;
  * delays.cancel("orders", orderId);
  * }</pre>
  *
- * <p><b>By default a call takes effect at once, and a rollback does not undo it.</b> It returns
- * when the broker has confirmed, or throws a {@link DelayQueueException}. With {@code
- * delayq.outbox.enabled=true} a call instead joins the current database transaction, and never
- * waits for the broker.
+ * <p>In a transaction a call takes effect with the commit, and a rollback undoes it. By default the
+ * commit waits for the broker, and rolls back with a {@link DelayQueueException} if that is down.
+ * With {@code delayq.outbox.enabled=true} a call is a row in the database, and never waits for the
+ * broker. Outside a transaction a call returns once it is stored.
  *
  * <p>A payload goes through the application's {@code MessageConverter}, or else becomes JSON. A
  * {@link Message} is sent as it is. A key is a string, a number, a {@code UUID} or an enum

@@ -57,6 +57,7 @@ final class Apps implements AfterEachCallback {
             .web(WebApplicationType.NONE)
             .registerShutdownHook(false)
             .properties(NO_FILES, NO_JPA, "spring.main.banner-mode=off", "name=" + name)
+            .properties("spring.flyway.enabled=false")
             .properties(properties)
             .run());
   }

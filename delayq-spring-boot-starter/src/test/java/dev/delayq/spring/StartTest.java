@@ -26,7 +26,6 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
-import org.springframework.transaction.support.TransactionTemplate;
 
 /** What an application's beans and properties change, and the mistakes that fail its start. */
 class StartTest {
@@ -150,27 +149,6 @@ class StartTest {
     assertThat(meters.get("delayq.handle").tag("queue", "q").timer().count()).isOne();
     assertThat(meters.get("delayq.outbox.aside").gauge().value()).isZero();
     assertThat(Apps.health(app)).startsWith("UP").contains("outboxLagMillis");
-  }
-
-  @Test
-  void aRollbackUndoesCallsWithTheOutboxAndOnlyWithIt() {
-    assertThat(seenAfterARollback("delayq.outbox.enabled=true")).containsExactly(1);
-    assertThat(seenAfterARollback("delayq.outbox.enabled=false")).containsExactly(2);
-  }
-
-  private List<Object> seenAfterARollback(String property) {
-    ConfigurableApplicationContext app =
-        apps.start(Listening.class, property, "spring.datasource.hikari.auto-commit=false");
-    DelayTemplate delays = app.getBean(DelayTemplate.class);
-    delays.schedule("q", "kept", 1, ofHours(1));
-    app.getBean(TransactionTemplate.class)
-        .executeWithoutResult(
-            transaction -> {
-              delays.cancel("q", "kept");
-              schedule(app, 2);
-              transaction.setRollbackOnly();
-            });
-    return seenLater(app);
   }
 
   @Test

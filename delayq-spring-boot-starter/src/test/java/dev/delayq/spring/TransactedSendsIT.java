@@ -90,7 +90,7 @@ class TransactedSendsIT {
 
     for (String stage : List.of("beforeCommit", "afterCommit", "afterCompletion")) {
       transactionOf(manager)
-          .executeWithoutResult(transaction -> TransactionsTest.at(stage, () -> send(stage)));
+          .executeWithoutResult(transaction -> Stages.at(stage, () -> send(stage)));
       app.getBean(Old.class).await(stage, 1);
     }
   }

@@ -14,6 +14,7 @@ import dev.delayq.spring.internal.queue.RabbitQueueFactory;
 import dev.delayq.spring.internal.template.Calls;
 import dev.delayq.spring.internal.template.DefaultDelayTemplate;
 import dev.delayq.spring.internal.template.DirectCalls;
+import dev.delayq.spring.internal.transaction.Transactions;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
 import org.springframework.amqp.rabbit.connection.ConnectionFactory;
@@ -67,13 +68,19 @@ public class DelayqAutoConfiguration {
   }
 
   @Bean
+  static Transactions delayqTransactions() {
+    return new Transactions();
+  }
+
+  @Bean
   @ConditionalOnMissingBean
   DelayTemplate delayTemplate(
       DelayQueues queues,
+      Transactions transactions,
       ObjectProvider<Calls> outbox,
       Payloads payloads,
       Observations observations) {
-    Calls calls = outbox.getIfAvailable(() -> new DirectCalls(queues));
+    Calls calls = outbox.getIfAvailable(() -> new DirectCalls(queues, transactions));
     return new DefaultDelayTemplate(queues, calls, payloads, observations);
   }
 

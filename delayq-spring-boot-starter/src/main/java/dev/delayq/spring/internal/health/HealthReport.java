@@ -2,8 +2,8 @@ package dev.delayq.spring.internal.health;
 
 import dev.delayq.Health;
 import dev.delayq.jdbc.OutboxRelay;
+import dev.delayq.spring.internal.outbox.RelayLifecycle;
 import dev.delayq.spring.internal.queue.DelayQueues;
-import dev.delayq.spring.internal.template.RelayLifecycle;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

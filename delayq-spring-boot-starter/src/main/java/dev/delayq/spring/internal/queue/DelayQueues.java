@@ -4,10 +4,13 @@ import dev.delayq.ConsumerBuilder;
 import dev.delayq.DelayQueue;
 import dev.delayq.spring.DelayQueueCustomizer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.DisposableBean;
@@ -29,6 +32,8 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
   private final QueueFactory factory;
   private final List<DelayQueueCustomizer> customizers;
   private final Map<String, DelayQueue> queues = new ConcurrentHashMap<>();
+  private final Map<String, DelayQueue.Builder> builders = new HashMap<>();
+  private final List<Consumer<String>> whenBuilt = new CopyOnWriteArrayList<>();
   private boolean closed;
 
   public DelayQueues(
@@ -60,6 +65,16 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
     return settings(name).applyToJob(get(name).consumer());
   }
 
+  /** Returns the route that a queue has, or would have, and builds nothing. */
+  public synchronized String route(String name) {
+    return builder(name).preparedRoute();
+  }
+
+  /** Tells of each queue that is built from now on. */
+  public void whenBuilt(Consumer<String> listener) {
+    whenBuilt.add(listener);
+  }
+
   /** Returns the queues that have been built, by name. */
   public Map<String, DelayQueue> all() {
     return new TreeMap<>(queues);
@@ -86,25 +101,31 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
     if (queue == null) {
       Assert.state(!closed, "the application context has been closed");
       binding.checkVariablesMeanOnly(name, queues.keySet());
-      DelayqProperties.Queue settings = settings(name);
-      DelayQueue.Builder builder = factory.newBuilder(settings).name(name);
       Assert.state(
           properties.queues().containsKey(name)
               || queues.size() < MAX_UNCONFIGURED + properties.queues().size(),
           () ->
               "\"%s\" would be one more than %d delay queues that are not under delayq.queues; use few queues, and tell messages apart by key"
                   .formatted(name, MAX_UNCONFIGURED));
-      queue = PropertyNames.inErrors(name, () -> build(name, settings, builder));
+      queue = PropertyNames.inErrors(name, () -> factory.build(builder(name)));
       queues.put(name, queue);
+      whenBuilt.forEach(listener -> listener.accept(name));
       LOG.info("Using the delay queue {}", name);
     }
     return queue;
   }
 
-  private DelayQueue build(
-      String name, DelayqProperties.Queue settings, DelayQueue.Builder builder) {
+  /** Kept, so that the customizers run once for each queue. */
+  private DelayQueue.Builder builder(String name) {
+    DelayQueue.Builder known = builders.get(name);
+    if (known != null) {
+      return known;
+    }
+    DelayqProperties.Queue settings = settings(name);
+    DelayQueue.Builder builder = factory.newBuilder(settings).name(name);
     settings.applyTo(builder);
     customizers.forEach(customizer -> customizer.customize(name, builder));
-    return factory.build(builder);
+    builders.put(name, builder);
+    return builder;
   }
 }

@@ -1,4 +1,4 @@
-/** The template, with and without the outbox. */
+/** The template, and its calls when there is no outbox. */
 @NullMarked
 package dev.delayq.spring.internal.template;
 

@@ -1,7 +1,8 @@
-package dev.delayq.spring.internal.template;
+package dev.delayq.spring.internal.outbox;
 
 import dev.delayq.jdbc.Outbox;
 import dev.delayq.jdbc.OutboxRelay;
+import dev.delayq.spring.internal.queue.DelayQueues;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -18,10 +19,15 @@ public final class RelayLifecycle implements SmartLifecycle {
   private static final Logger LOG = LoggerFactory.getLogger(RelayLifecycle.class);
 
   private final Outbox outbox;
+  private final OutboxDatabase database;
+  private final DelayQueues queues;
   private volatile @Nullable OutboxRelay relay;
 
-  public RelayLifecycle(Outbox outbox) {
+  public RelayLifecycle(Outbox outbox, OutboxDatabase database, DelayQueues queues) {
     this.outbox = outbox;
+    this.database = database;
+    this.queues = queues;
+    queues.whenBuilt(name -> relay().ifPresent(running -> running.watch(name)));
   }
 
   public Optional<OutboxRelay> relay() {
@@ -42,9 +48,23 @@ public final class RelayLifecycle implements SmartLifecycle {
     }
   }
 
+  /** Forgets every unsent call, and runs this while no relay sends. For tests. */
+  public void purge(Runnable meanwhile) throws SQLException {
+    boolean wasRunning = isRunning();
+    close();
+    outbox.purge();
+    meanwhile.run();
+    if (wasRunning) {
+      start();
+    }
+  }
+
   @Override
   public void start() {
-    relay = outbox.startRelay();
+    database.check();
+    OutboxRelay started = outbox.startRelay();
+    relay = started;
+    queues.all().keySet().forEach(started::watch);
   }
 
   @Override
@@ -52,6 +72,10 @@ public final class RelayLifecycle implements SmartLifecycle {
     if (relay().filter(running -> running.health().isHealthy()).isPresent()) {
       flush(Duration.ofSeconds(1));
     }
+    close();
+  }
+
+  private void close() {
     relay().ifPresent(OutboxRelay::close);
     relay = null;
   }
