@@ -47,6 +47,10 @@
     <spring-boot3.version>3.5.16</spring-boot3.version>
     <spring-boot4.version>4.2.0</spring-boot4.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <hikari.version>7.1.0</hikari.version>
+    <h2.version>2.5.252</h2.version>
+    <postgresql.version>42.7.15</postgresql.version>
+    <mariadb.version>4.0.0</mariadb.version>
     <errorprone.common>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/.*</errorprone.common>
     <errorprone.source>${errorprone.common} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.delayq -XepOpt:NullAway:JSpecifyMode=false</errorprone.source>
     <errorprone.tests>${errorprone.common} -Xep:NullAway:OFF</errorprone.tests>

@@ -1,5 +1,6 @@
 package dev.delayq.compat;
 
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -22,6 +23,19 @@ public interface Program {
 
   /** Opens an expiring queue that exists, knowing nothing of its settings. */
   ExpiringClient openExpiringQueue(String uri, String name);
+
+  /** An instance with an outbox. Its constructor takes a data source, a URI and a queue's name. */
+  interface OutboxClient {
+    void schedule(String key, String text, Duration delay) throws SQLException;
+
+    void cancel(String key) throws SQLException;
+
+    void startRelay();
+
+    void flush() throws SQLException, InterruptedException;
+
+    void close();
+  }
 
   /** Where messages wait and arrive. A queue or exchange of the user's is {@code NAME.own}. */
   enum Layout {

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,23 @@ final class ProgramLoader {
     return LOADED.computeIfAbsent(
         List.of(compiledAgainst, runOn),
         unused -> link(COMPILED.computeIfAbsent(compiledAgainst, ProgramLoader::compile), runOn));
+  }
+
+  /** Compiles the {@code outbox} package against a release, and loads it with that release. */
+  static Class<? extends Program.OutboxClient> loadOutboxClient(Release release) throws Exception {
+    Path classes = Path.of("target", "programs", "outbox-" + release.commit()).toAbsolutePath();
+    List<Path> path = new ArrayList<>(ReleaseCompiler.outbox(release));
+    path.add(classes);
+    List<URL> urls = new ArrayList<>();
+    Files.createDirectories(classes);
+    for (Path entry : path) {
+      urls.add(entry.toUri().toURL());
+    }
+    path.add(ClassPath.locationOf(Program.class));
+    Jdk.compile(SOURCES.resolveSibling("outbox"), classes, "-cp", ClassPath.withLibraries(path));
+    return new URLClassLoader(release.version(), urls.toArray(URL[]::new), new WithoutDelayq())
+        .loadClass("dev.delayq.compat.outbox.OutboxProgram")
+        .asSubclass(Program.OutboxClient.class);
   }
 
   private static Path compile(Release release) {
@@ -65,6 +84,11 @@ final class ProgramLoader {
         throw new ClassNotFoundException(name);
       }
       return super.loadClass(name, resolve);
+    }
+
+    @Override
+    public URL getResource(String name) {
+      return name.startsWith("dev/delayq/") ? null : super.getResource(name);
     }
   }
 }

@@ -15,7 +15,8 @@ final class ReleaseCompiler {
   private static final Path CACHE = Path.of("target", "releases").toAbsolutePath();
 
   /** Each comes after those that it uses. */
-  private static final List<String> MODULES = List.of("core", "testkit", "devbroker", "cli");
+  private static final List<String> MODULES =
+      List.of("core", "testkit", "devbroker", "cli", "jdbc");
 
   /** What the releases' module descriptors require. */
   private static final List<Path> REQUIRED_MODULES =
@@ -54,12 +55,22 @@ final class ReleaseCompiler {
         ClassPath.withLibraries(List.of(jar(home, "cli", release), core)));
   }
 
+  /** Returns what a program that uses a release's outbox runs on. */
+  static List<Path> outbox(Release release) {
+    Path core = build(release).core();
+    Path home = core.getParent();
+    return List.of(
+        core, jar(home, "jdbc", release), home.resolve("delayq-jdbc/src/main/resources"));
+  }
+
   private static void compile(Release release, Path home) throws IOException {
     List<Path> jars = new ArrayList<>();
     for (String module : MODULES) {
       Path sources = home.resolve("delayq-" + module + "/src/main/java");
       Path classes = home.resolve("delayq-" + module + "/classes");
-      if (Files.exists(sources.resolve("module-info.java"))) {
+      if (!Files.exists(sources)) {
+        continue;
+      } else if (Files.exists(sources.resolve("module-info.java"))) {
         List<Path> modulePath = Stream.concat(jars.stream(), REQUIRED_MODULES.stream()).toList();
         Jdk.compile(sources, classes, "-p", modulePath);
       } else {

@@ -28,7 +28,9 @@ public enum Metric {
   FIND_HEAP("Heap of a client that only finds, for 1,000,000 pending keys, MB"),
   OUTBOX_RATE("Outbox with 60,000 rows: relayed per second"),
   OUTBOX_P50("Outbox at 500 transactions a second: p50 from commit to confirm, ms"),
-  OUTBOX_P99("Outbox at 500 transactions a second: p99 from commit to confirm, ms");
+  OUTBOX_P99("Outbox at 500 transactions a second: p99 from commit to confirm, ms"),
+  OUTBOX_QUIET_RATE("Outbox after a quiet period, with 60,000 rows: relayed per second"),
+  OUTBOX_QUIET_P99("Outbox after a quiet period, at 500 transactions a second: p99, ms");
 
   private final String title;
 

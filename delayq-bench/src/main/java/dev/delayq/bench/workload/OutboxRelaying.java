@@ -16,6 +16,7 @@ import dev.delayq.jdbc.Outbox;
 import dev.delayq.jdbc.OutboxRelay;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ import org.HdrHistogram.Histogram;
 final class OutboxRelaying {
   private static final Duration DELAY = Duration.ofMinutes(30);
   private static final long NANOS_PER_TRANSACTION = 2_000_000;
+  private static final int TRICKLE = 40;
 
   private final Runner runner;
   private final Peer peer;
@@ -63,7 +65,7 @@ final class OutboxRelaying {
             confirmedAt.putIfAbsent(scheduled.id(), System.nanoTime());
           }
         };
-    try (HikariDataSource pool = runner.servers().postgres(3);
+    try (HikariDataSource pool = runner.servers().postgres(4);
         DelayQueue queue =
             runner.servers().rabbit().delayq(RabbitMq.newName()).listener(listener).build()) {
       try {
@@ -79,8 +81,22 @@ final class OutboxRelaying {
     // The first round is the warm-up, and declares the wait queues that the others use.
     for (int round = 0; round <= runner.rounds(); round++) {
       double rate = drain(runner.scaled(60_000));
-      Histogram micros = underLoad(runner.scaled(5_000));
+      Histogram micros;
+      try (OutboxRelay relay = outbox.startRelay()) {
+        micros = underLoad(relay, runner.scaled(5_000));
+      }
+      Histogram quietMicros;
+      double quietRate;
+      try (OutboxRelay relay = outbox.startRelay()) {
+        beQuiet(relay);
+        quietRate = burst(relay, runner.scaled(60_000));
+        beQuiet(relay);
+        quietMicros = underLoad(relay, runner.scaled(5_000));
+      }
       if (round > 0) {
+        runner.record(Metric.OUTBOX_QUIET_RATE, peer, Sample.of(quietRate));
+        runner.record(
+            Metric.OUTBOX_QUIET_P99, peer, Sample.of(quietMicros.getValueAtPercentile(99) / 1e3));
         runner.record(Metric.OUTBOX_RATE, peer, Sample.of(rate));
         runner.record(Metric.OUTBOX_P50, peer, Sample.of(micros.getValueAtPercentile(50) / 1e3));
         runner.record(Metric.OUTBOX_P99, peer, Sample.of(micros.getValueAtPercentile(99) / 1e3));
@@ -89,6 +105,32 @@ final class OutboxRelaying {
   }
 
   private double drain(int rows) throws Exception {
+    commit(rows);
+    long start = System.nanoTime();
+    try (OutboxRelay relay = outbox.startRelay()) {
+      return rate(relay, rows, start);
+    }
+  }
+
+  private double burst(OutboxRelay relay, int rows) throws Exception {
+    commit(rows);
+    return rate(relay, rows, System.nanoTime());
+  }
+
+  /** Leaves the relay with the plans, and the table with the statistics, of an idle night. */
+  private void beQuiet(OutboxRelay relay) throws Exception {
+    try (Connection connection = pool.getConnection();
+        Statement statement = connection.createStatement()) {
+      statement.execute("VACUUM ANALYZE delayq_outbox_calls");
+    }
+    for (int i = 0; i < TRICKLE; i++) {
+      commit(1);
+      awaitSent(relay, 1);
+      confirmedAt.clear();
+    }
+  }
+
+  private void commit(int rows) throws SQLException {
     try (Connection connection = pool.getConnection()) {
       connection.setAutoCommit(false);
       for (int i = 0; i < rows; i++) {
@@ -96,19 +138,18 @@ final class OutboxRelaying {
       }
       connection.commit();
     }
-    long start = System.nanoTime();
-    try (OutboxRelay relay = outbox.startRelay()) {
-      awaitSent(relay, rows);
-      double rate = rows * 1e9 / (System.nanoTime() - start);
-      confirmedAt.clear();
-      return rate;
-    }
   }
 
-  private Histogram underLoad(int transactions) throws Exception {
+  private double rate(OutboxRelay relay, int rows, long start) throws Exception {
+    awaitSent(relay, rows);
+    double rate = rows * 1e9 / (System.nanoTime() - start);
+    confirmedAt.clear();
+    return rate;
+  }
+
+  private Histogram underLoad(OutboxRelay relay, int transactions) throws Exception {
     Map<String, Long> committedAt = new HashMap<>();
-    try (OutboxRelay relay = outbox.startRelay();
-        Connection connection = pool.getConnection()) {
+    try (Connection connection = pool.getConnection()) {
       connection.setAutoCommit(false);
       long start = System.nanoTime();
       for (int i = 0; i < transactions; i++) {
