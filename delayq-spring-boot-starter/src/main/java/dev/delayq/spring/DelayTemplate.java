@@ -21,7 +21,8 @@ import java.time.Instant;
  * With {@code delayq.outbox.enabled=true} a call is a row in the database, and never waits for the
  * broker. Outside a transaction a call returns once it is stored.
  *
- * <p>A payload goes through the application's {@code MessageConverter}, or else becomes JSON. A
+ * <p>A payload goes through the application's {@code MessageConverter}, or else becomes JSON. One
+ * that cannot be read back as the same value is refused with an {@link IllegalArgumentException}. A
  * {@link Message} is sent as it is. A key is a string, a number, a {@code UUID} or an enum
  * constant, and is compared as text.
  */
