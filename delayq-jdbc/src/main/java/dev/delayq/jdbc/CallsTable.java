@@ -27,11 +27,8 @@ record CallsTable(Sql sql, String name) {
       long nextRetry,
       @Nullable String failure) {}
 
-  /** The first and the last row of a key. */
-  record Span(long first, long last) {}
-
-  /** A key's last row, as far as it concerns a message that is due. */
-  record Last(long id, boolean isCancel, boolean isSetAside) {}
+  /** The first and the last row of a key, and what the last one is. */
+  record Span(long first, long last, boolean isCancel, boolean isSetAside) {}
 
   List<Head> heads() throws SQLException {
     List<Head> heads = new ArrayList<>();
@@ -91,56 +88,52 @@ record CallsTable(Sql sql, String name) {
                 Map.entry(
                     row.getLong(1),
                     new Row.Call(row.getString(2), row.getBytes(3), row.getObject(4, Long.class))),
-            "SELECT id, message_key, call_bytes, written_at + delay_millis FROM %s WHERE id IN %s"
+            "SELECT id, message_key, call_bytes, written_at + delay_millis FROM %s WHERE %s"
                 .formatted(
                     sql.dialect().using(name, "PRIMARY"),
-                    Sql.list(rows.stream().map(Row::id).toList()))));
+                    sql.dialect().hasId(name, rows.stream().map(Row::id).toList()))));
   }
 
   /** Returns the span of each of these keys that has a row, by its hash. */
   Map<String, Span> spans(Collection<String> keyHashes) throws SQLException {
     return toMap(
         sql.query(
-            row -> Map.entry(row.getString(1), new Span(row.getLong(2), row.getLong(3))),
-            "SELECT key_hash, MIN(id), MAX(id) FROM " + groupedBy(keyHashes),
-            keyHashes.toArray()));
-  }
-
-  /** One statement, or a row that a later one supersedes meanwhile would hide both. */
-  Map<String, Last> lastRows(Collection<String> keyHashes) throws SQLException {
-    if (keyHashes.isEmpty()) {
-      return Map.of();
-    }
-    return toMap(
-        sql.query(
-            row ->
-                Map.entry(
-                    row.getString(1),
-                    new Last(row.getLong(2), row.getBoolean(3), row.getInt(4) > 0)),
-            "SELECT key_hash, id, is_cancel, refusals FROM (SELECT MAX(id) AS last_id FROM %s) l JOIN %s ON id = last_id"
-                .formatted(groupedBy(keyHashes), sql.dialect().using(name, "PRIMARY")),
+            row -> {
+              long last = row.getLong(3);
+              return Map.entry(
+                  row.getString(1),
+                  new Span(row.getLong(2), last, row.getLong(4) == last, row.getLong(5) == last));
+            },
+            """
+            SELECT key_hash, MIN(id), MAX(id), MAX(CASE WHEN is_cancel THEN id ELSE -1 END),
+              MAX(CASE WHEN refusals > 0 THEN id ELSE -1 END)
+            FROM %s WHERE key_hash IN (%s) GROUP BY key_hash\
+            """
+                .formatted(sql.dialect().using(name, "by_key"), Sql.placeholders(keyHashes.size())),
             keyHashes.toArray()));
   }
 
   long lastId() throws SQLException {
-    return sql.number("SELECT MAX(id) FROM " + name);
+    String last = "SELECT id FROM " + name + " ORDER BY id DESC LIMIT 1";
+    return sql.query(row -> row.getLong(1), last).stream().findFirst().orElse(0L);
   }
 
   void delete(Collection<Long> ids) throws SQLException {
     if (!ids.isEmpty()) {
-      sql.execute(sql.dialect().deleteByPrimaryKey(name) + " WHERE id IN " + Sql.list(ids));
+      sql.execute(
+          sql.dialect().deleteByPrimaryKey(name) + " WHERE " + sql.dialect().hasId(name, ids));
     }
   }
 
   void postpone(Outcome failed) throws SQLException {
     sql.update(
-        "UPDATE %s SET retry_at = %s + ?, failures = ?, refusals = ?, failure = ? WHERE id = ?"
-            .formatted(name, sql.dialect().now()),
+        "UPDATE %s SET retry_at = %s + ?, failures = ?, refusals = ?, failure = ? WHERE %s"
+            .formatted(
+                name, sql.dialect().now(), sql.dialect().hasId(name, List.of(failed.row().id()))),
         failed.pauseBeforeRetry().toMillis(),
         failed.row().failures() + 1,
         failed.refusals(),
-        failed.failure(),
-        failed.row().id());
+        failed.failure());
   }
 
   private List<Row> rows(Lane lane, String where, Object... values) throws SQLException {
@@ -149,11 +142,6 @@ record CallsTable(Sql sql, String name) {
         "SELECT id, call_size, failures, refusals FROM %s WHERE %s ORDER BY retry_at, lane, id LIMIT ?"
             .formatted(byLane(), where),
         values);
-  }
-
-  private String groupedBy(Collection<String> keyHashes) {
-    return "%s WHERE key_hash IN (%s) GROUP BY key_hash"
-        .formatted(sql.dialect().using(name, "by_key"), Sql.placeholders(keyHashes.size()));
   }
 
   private String byLane() {

@@ -3,6 +3,7 @@ package dev.delayq.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.Collection;
 
 /** The SQL in which the databases differ. */
 enum Dialect {
@@ -37,6 +38,17 @@ enum Dialect {
    */
   String using(String table, String index) {
     return this == MYSQL ? table + " FORCE INDEX (" + index + ")" : table;
+  }
+
+  /**
+   * A condition that only the primary key can serve. With the statistics of an empty table,
+   * PostgreSQL would otherwise read all of some other index that has the id, once for each id.
+   */
+  String hasId(String table, Collection<Long> ids) {
+    String listed = "id IN " + Sql.list(ids);
+    return this == POSTGRESQL
+        ? "ctid = ANY (ARRAY(SELECT ctid FROM %s WHERE %s ORDER BY id))".formatted(table, listed)
+        : listed;
   }
 
   String deleteByPrimaryKey(String table) {

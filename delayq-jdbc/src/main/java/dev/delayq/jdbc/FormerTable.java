@@ -2,8 +2,10 @@ package dev.delayq.jdbc;
 
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,11 +37,21 @@ final class FormerTable {
   }
 
   /** Returns the keys that still have a row here, for which their later calls must wait. */
-  Set<String> keysAmong(Set<String> keyHashes) throws SQLException {
-    String select =
-        "SELECT id FROM " + schema.name() + " WHERE id IN (" + Sql.placeholders(keyHashes.size());
-    return Set.copyOf(
-        read(sql -> sql.query(row -> row.getString(1), select + ")", keyHashes.toArray())));
+  Set<String> keysAmong(String queue, Stream<@Nullable String> keys) throws SQLException {
+    Object[] ids =
+        exists
+            ? keys.flatMap(Stream::ofNullable).map(key -> Lane.keyHash(queue, key)).toArray()
+            : new Object[0];
+    String select = "SELECT message_key FROM %s WHERE id IN (%s)";
+    return new HashSet<>(
+        ids.length == 0
+            ? List.of()
+            : read(
+                sql ->
+                    sql.query(
+                        row -> row.getString(1),
+                        select.formatted(schema.name(), Sql.placeholders(ids.length)),
+                        ids)));
   }
 
   private List<Boolean> movable(Sql sql) throws SQLException {

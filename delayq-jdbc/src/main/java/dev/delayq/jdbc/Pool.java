@@ -50,6 +50,8 @@ record Pool(DataSource source) {
                 same -> {
                   if (sql.dialect() == Dialect.MYSQL) {
                     sql.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+                    // Or MariaDB would keep that level for the next transaction that has a query.
+                    sql.execute("START TRANSACTION");
                   }
                   return work.run(sql);
                 }));

@@ -102,7 +102,6 @@ final class RelayRounds {
     begun.addAll(sender.takeBegun());
     Set<String> keys =
         begun.stream().map(Begun::keyHash).filter(Objects::nonNull).collect(Collectors.toSet());
-    Set<String> unmoved = keys.isEmpty() ? Set.of() : former.keysAmong(keys);
     Map<String, Span> spans = keys.isEmpty() ? Map.of() : pool.read(sql -> table(sql).spans(keys));
     begun.removeIf(
         call -> {
@@ -111,12 +110,15 @@ final class RelayRounds {
           if (key == null) {
             sender.proceed(call);
           } else if (span == null || span.last() != call.row().id()) {
-            sender.skip(call);
+            sender.abandon(call);
+            if (span != null && span.last() > call.row().id()) {
+              outcomes.add(Outcome.of(call.row(), null));
+            } else {
+              inFlight.remove(call.row());
+            }
           } else if (span.first() != span.last()) {
             // It must be gone first, or it would be the key's last row after this one.
             superseded.add(span.first());
-            return false;
-          } else if (unmoved.contains(key)) {
             return false;
           } else {
             sender.proceed(call);
@@ -181,9 +183,15 @@ final class RelayRounds {
               Map<Long, Row.Call> calls = table(sql).calls(chosen);
               return new Taken(chosen, calls, calls.isEmpty() ? 0 : sql.now(), System.nanoTime());
             });
+    Set<String> unmoved =
+        former.keysAmong(lane.queue(), taken.calls().values().stream().map(Row.Call::key));
     for (Row row : taken.rows()) {
       Row.Call call = taken.calls().get(row.id());
-      if (call != null) {
+      if (call != null && unmoved.contains(call.key())) {
+        // With no turn yet: it would come before the one that the earlier call is still to take.
+        inFlight.add(row);
+        outcomes.add(new Outcome(row, "its key still has a row in " + schema.name(), false));
+      } else if (call != null) {
         // Both times are cut to the millisecond.
         Duration left =
             call.dueAt() == null ? null : Duration.ofMillis(call.dueAt() - taken.now() + 1);

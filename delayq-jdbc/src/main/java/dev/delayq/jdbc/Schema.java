@@ -15,7 +15,9 @@ import java.util.regex.Pattern;
 record Schema(String name) {
   static final Schema DEFAULT = new Schema("delayq_outbox");
 
-  private static final Pattern CREATE = Pattern.compile("CREATE TABLE IF NOT EXISTS (\\S+)[^;]+");
+  /** A table's statements reach up to the next table's. */
+  private static final Pattern CREATE =
+      Pattern.compile("CREATE TABLE IF NOT EXISTS (\\S+).+?(?=;\\s*(CREATE|$))", Pattern.DOTALL);
 
   String calls() {
     return name + "_calls";
@@ -37,7 +39,9 @@ record Schema(String name) {
         continue;
       }
       try {
-        pool.write(sql -> sql.execute(table.group()));
+        for (String statement : table.group().split(";", -1)) {
+          pool.write(sql -> sql.execute(statement));
+        }
       } catch (SQLException failure) {
         // Another instance may have been quicker.
         if (!exists(pool, table.group(1))) {

@@ -74,10 +74,9 @@ final class Sender {
     }
   }
 
-  /** For a row that is gone, or has a later one, and is to be deleted unsent. */
-  void skip(Begun call) {
+  /** For a row that is gone, or has a later one. */
+  void abandon(Begun call) {
     after(call.turn()::abandon, (done, failure) -> {});
-    report(outcomes, Outcome.of(call.row(), null));
   }
 
   List<Begun> takeBegun() {

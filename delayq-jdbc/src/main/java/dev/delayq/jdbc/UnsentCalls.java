@@ -2,7 +2,7 @@ package dev.delayq.jdbc;
 
 import dev.delayq.DropReason;
 import dev.delayq.PreparedCalls;
-import dev.delayq.jdbc.CallsTable.Last;
+import dev.delayq.jdbc.CallsTable.Span;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -84,13 +84,16 @@ final class UnsentCalls {
 
   private boolean answer(List<Question> batch) {
     batch.removeIf(question -> question.answer().isDone());
-    Map<String, Last> rows;
+    if (batch.isEmpty()) {
+      return true;
+    }
+    Map<String, Span> rows;
     try {
       rows =
           pool.read(
               sql ->
                   new CallsTable(sql, schema.calls())
-                      .lastRows(batch.stream().map(Question::keyHash).collect(Collectors.toSet())));
+                      .spans(batch.stream().map(Question::keyHash).collect(Collectors.toSet())));
     } catch (SQLException | RuntimeException | Error thrown) {
       failure = Outcome.oneLine(thrown.toString());
       return false;
@@ -101,8 +104,8 @@ final class UnsentCalls {
   }
 
   /** A schedule that is set aside has cancelled its key already, and ends no later message. */
-  private static Optional<DropReason> verdict(@Nullable Last row, OptionalLong number) {
-    if (row == null || number.equals(OptionalLong.of(row.id()))) {
+  private static Optional<DropReason> verdict(@Nullable Span row, OptionalLong number) {
+    if (row == null || number.equals(OptionalLong.of(row.last()))) {
       return Optional.empty();
     }
     if (row.isCancel()) {

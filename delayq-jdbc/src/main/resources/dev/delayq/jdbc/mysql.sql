@@ -24,6 +24,11 @@ CREATE TABLE IF NOT EXISTS delayq_outbox_locks (
   key_hash VARCHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY
 ) ENGINE = InnoDB;
 
+-- A call that has waited for a rollback holds the gap around its key. These rows keep that small.
+INSERT IGNORE INTO delayq_outbox_locks (key_hash)
+WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 63)
+SELECT LOWER(LPAD(HEX(a.i * 64 + b.i), 3, '0')) FROM n a, n b ORDER BY 1;
+
 CREATE TABLE IF NOT EXISTS delayq_outbox_relays (
   lane       BIGINT NOT NULL PRIMARY KEY,
   holder     VARCHAR(36) NOT NULL,

@@ -9,6 +9,7 @@ import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.delayq.DelayQueue;
@@ -36,6 +37,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
@@ -214,6 +217,40 @@ abstract class OutboxContract {
       }
     }
     return null;
+  }
+
+  @Test
+  void aCallThatHasWaitedForARollbackHoldsUpNoOtherKey() throws Exception {
+    try (Connection holder = Tables.begin(pool);
+        Connection waiter = Tables.begin(pool)) {
+      schedule(holder, keyed("undone", "k"));
+      Future<?> waiting =
+          threads.submit(
+              () -> outbox.schedule(waiter, "orders", keyed("waited", "k"), ofMinutes(1)));
+      assertThatThrownBy(() -> waiting.get(500, TimeUnit.MILLISECONDS))
+          .isInstanceOf(TimeoutException.class);
+      holder.rollback();
+      waiting.get();
+
+      commitMany(8, i -> keyed("other", "k" + i));
+      waiter.commit();
+    }
+
+    assertThat(textsAfterRelaying(startRelay())).hasSize(9).doesNotContain("undone");
+  }
+
+  @Test
+  void aReadWithNoQueryLeavesNoIsolationLevelBehind() throws Exception {
+    try (Connection connection = pool.getConnection()) {
+      connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+      new Pool(neverClosing(connection)).read(Sql::dialect);
+      connection.setAutoCommit(false);
+      Sql sql = new Sql(connection, Dialect.of(connection), 0);
+
+      assertThat(sql.number("SELECT COUNT(*) FROM " + calls)).isZero();
+      commit(Message.of("meanwhile"));
+      assertThat(sql.number("SELECT COUNT(*) FROM " + calls)).isZero();
+    }
   }
 
   @Test

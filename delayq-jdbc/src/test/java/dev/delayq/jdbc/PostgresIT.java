@@ -2,6 +2,7 @@ package dev.delayq.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.delayq.Message;
 import dev.delayq.devbroker.internal.server.Database;
 import dev.delayq.devbroker.internal.server.Postgres;
 import dev.delayq.devbroker.internal.testing.TestDatabases;
@@ -10,7 +11,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PostgresIT extends OutboxContract {
   @AutoClose private static Database server;
@@ -47,10 +48,15 @@ class PostgresIT extends OutboxContract {
     assertThat(textsAfterRelaying(startRelay())).containsExactly("sent");
   }
 
-  /** With VACUUM the statistics have no pages, and without it pages but no rows. */
+  /**
+   * With VACUUM the statistics have no pages, and without it pages but no rows. A planner that
+   * expects no rows prefers the shallowest index, which after some use is not the primary key's.
+   */
   @ParameterizedTest
-  @ValueSource(strings = {"VACUUM ANALYZE", "ANALYZE"})
-  void aBacklogAfterAQuietPeriodCostsAFewPagesForEachRow(String analyze) throws Exception {
+  @CsvSource({"VACUUM ANALYZE, true", "ANALYZE, true", "ANALYZE, false"})
+  void aBacklogAfterAQuietPeriodCostsAFewPagesForEachRow(String analyze, boolean hasKeys)
+      throws Exception {
+    Tables.execute(pool, "ALTER INDEX " + calls + "_pkey SET (fillfactor = 10)");
     Tables.execute(pool, "ALTER TABLE " + calls + " SET (autovacuum_enabled = off)");
     OutboxRelay relay = startRelay();
     int trickle = 24;
@@ -61,9 +67,9 @@ class PostgresIT extends OutboxContract {
         Tables.execute(pool, analyze + " " + calls);
       }
     }
-    int rows = 10_000;
+    int rows = 20_000;
 
-    commitMany(rows, i -> keyed("burst", "k" + i));
+    commitMany(rows, i -> hasKeys ? keyed("burst", "k" + i) : Message.of("burst"));
     relay.flush(Tables.TIMEOUT);
 
     relay.close();
