@@ -122,6 +122,21 @@ class PayloadsTest {
     int hidden;
   }
 
+  static final class EqualById {
+    public long id = 1;
+    long cents;
+
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof EqualById that && id == that.id;
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(id);
+    }
+  }
+
   static class Listeners extends InMemoryApp {
     @DelayListener("list")
     void list(List<Shape> payload) {
@@ -288,11 +303,15 @@ class PayloadsTest {
   static Stream<Arguments> refused() {
     Secretive secretive = new Secretive();
     secretive.hidden = 1;
+    EqualById entity = new EqualById();
+    entity.cents = 500;
     List<Object> endless = new ArrayList<>();
     endless.add(endless);
     return Stream.of(
         arguments(
             new Loose(5L), "value is a java.lang.Long, and would be read as a java.lang.Integer"),
+        arguments(entity, "the field cents"),
+        arguments(Set.of(entity), "the field 0.cents"),
         arguments(new Loose(CIRCLE), "value is a " + Circle.class.getName()),
         arguments(Map.of("id", "a", "at", Instant.EPOCH), "the field at is a java.time.Instant"),
         arguments(List.of(CIRCLE, "a"), "the field 0 is a " + Circle.class.getName()),

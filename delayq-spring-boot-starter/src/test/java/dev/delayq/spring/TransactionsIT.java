@@ -71,6 +71,28 @@ class TransactionsIT {
   }
 
   @Test
+  void aCancelInTheOutboxWaitsForRabbitsCommit() {
+    ConfigurableApplicationContext app =
+        apps.startOnBroker(Listening.class, "delayq.outbox.enabled=true");
+    DelayTemplate delays = app.getBean(DelayTemplate.class);
+    TransactionTemplate failing =
+        template(
+            app,
+            new RabbitTransactionManager(app.getBean(ConnectionFactory.class)) {
+              @Override
+              protected void doCommit(DefaultTransactionStatus status) {
+                throw new IllegalStateException("the channel has closed");
+              }
+            });
+    delays.schedule(apps.name, "k", "timeout", Duration.ofSeconds(3));
+
+    assertThatThrownBy(() -> failing.executeWithoutResult(status -> delays.cancel(apps.name, "k")))
+        .hasMessage("the channel has closed");
+
+    eventually(() -> assertThat(app.getBean(Listening.class).seen).containsExactly("timeout"));
+  }
+
+  @Test
   void anOutageBeforeTheCommitRollsBackAndOneAfterItIsOutlasted() throws Exception {
     URI broker = Apps.broker();
     TcpProxy proxy = apps.closeAfter(TcpProxy.to(broker.getPort()));

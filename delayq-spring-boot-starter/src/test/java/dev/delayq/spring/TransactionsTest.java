@@ -10,18 +10,25 @@ import static org.springframework.transaction.TransactionDefinition.PROPAGATION_
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.Message;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.Id;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionSystemException;
@@ -65,6 +72,7 @@ class TransactionsTest {
     }
     if (isBean) {
       whenACommitTurnsIntoARollback(shop);
+      throughAServiceAfterAnInnerFailure(shop);
     }
   }
 
@@ -131,6 +139,17 @@ class TransactionsTest {
           .as(stage)
           .containsExactlyInAnyOrder("new", "after new", "service", "after service");
     }
+  }
+
+  /** The service joins a transaction that is marked, and its commit is a quiet rollback. */
+  private static void throughAServiceAfterAnInnerFailure(Shop shop) {
+    shop.inTransaction(
+        status -> {
+          at("afterCompletion", () -> shop.inTransaction(service -> shop.schedule("sorry")));
+          shop.inTransaction(inner -> inner.setRollbackOnly());
+          status.setRollbackOnly();
+        });
+    assertThat(shop.runs()).containsExactly("sorry");
   }
 
   private static void withSavepoints(Shop shop) {
@@ -221,6 +240,35 @@ class TransactionsTest {
     assertThat(shop.runs()).containsExactlyInAnyOrder("old a", "old b", "new b");
   }
 
+  @Entity(name = "Seat")
+  static class Seat {
+    @Id long id = 1;
+  }
+
+  @Test
+  void withNoOutboxJpaFlushesBeforeACallTakesItsTurn() {
+    ConfigurableApplicationContext app = apps.start(Shop.Listening.class);
+    JpaTransactionManager jpa = jpa(app.getBean(DataSource.class));
+    EntityManager entities =
+        SharedEntityManagerCreator.createSharedEntityManager(jpa.getEntityManagerFactory());
+    Shop shop = new Shop(app, asBean(app, jpa));
+    app.getBean(JdbcTemplate.class).execute("CREATE TABLE seat (id BIGINT PRIMARY KEY)");
+    Consumer<String> book =
+        text ->
+            shop.inTransaction(
+                status -> {
+                  entities.persist(new Seat());
+                  shop.schedule("k", text);
+                  shop.schedule(text + ", with no key");
+                });
+
+    book.accept("first");
+    assertThatThrownBy(() -> book.accept("taken"))
+        .isInstanceOf(DataIntegrityViolationException.class);
+
+    assertThat(shop.runs()).containsExactlyInAnyOrder("first", "first, with no key");
+  }
+
   @Test
   void withNoOutboxACallFromInsideTheCommitCounts() {
     ConfigurableApplicationContext app = apps.start(Shop.Listening.class);
@@ -280,11 +328,11 @@ class TransactionsTest {
     return (PlatformTransactionManager) app.getBeanFactory().initializeBean(manager, "manager");
   }
 
-  private PlatformTransactionManager jpa(DataSource source) {
+  private JpaTransactionManager jpa(DataSource source) {
     LocalContainerEntityManagerFactoryBean factory = new LocalContainerEntityManagerFactoryBean();
     factory.setDataSource(source);
     factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
-    factory.setPackagesToScan("dev.delayq.spring.test");
+    factory.setManagedTypes(PersistenceManagedTypes.of(Seat.class.getName()));
     factory.afterPropertiesSet();
     apps.closeAfter((AutoCloseable) factory::destroy);
     return new JpaTransactionManager(factory.getObject());

@@ -35,7 +35,11 @@ public record OutboxCalls(DelayQueues queues, Supplier<Outbox> outbox, RowWriter
     Outbox ready = outbox.get();
     writer.write(
         new Row(
-            queue, Optional.of(key), bytes, connection -> ready.cancel(connection, queue, key)));
+            queue,
+            Optional.of(key),
+            true,
+            bytes,
+            connection -> ready.cancel(connection, queue, key)));
   }
 
   private Scheduled write(String queue, PreparedCalls.Schedule call) {
@@ -44,6 +48,7 @@ public record OutboxCalls(DelayQueues queues, Supplier<Outbox> outbox, RowWriter
         new Row(
             queue,
             call.key(),
+            false,
             call.toBytes().length,
             connection -> ready.write(connection, queue, call)));
     return call;

@@ -34,19 +34,19 @@ public record RowWriter(OutboxDatabase database, Transactions transactions, Runn
       transaction.defer(new DeferredRow(this, row, false));
       return;
     }
-    Optional<ConnectionHolder> held = held(RowWriter::isBoundByManager);
-    if (held.isPresent() && !isOver(held.get())) {
+    Optional<ConnectionHolder> held = held(holder -> isBoundByManager(holder) && !isOver(holder));
+    if (held.isPresent()) {
       join(row, held.get(), transaction);
       return;
     }
-    // A service that is called after the database's commit only seems to be in a transaction.
     Assert.state(
-        held.isPresent() || isRabbits(transaction),
+        isRabbits(transaction),
         () ->
             "the current transaction is not on the outbox's DataSource, so this call cannot join"
                 + " it; use that DataSource's JDBC or JPA transaction manager. "
                 + OutboxDatabase.ONE_PLACE);
-    transaction.defer(new DeferredRow(this, row, true));
+    // So that a commit that fails leaves a message too many, and not one too few.
+    transaction.defer(new DeferredRow(this, row, !row.isCancel()));
   }
 
   private void join(Row row, ConnectionHolder holder, Transaction inForce) {

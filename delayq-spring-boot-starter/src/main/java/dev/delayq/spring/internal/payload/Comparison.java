@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Date;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -18,8 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ObjectUtils;
 
 /**
- * Finds where a payload and its copy differ. Many classes have no {@code equals}, so what is not
- * equal is compared by its parts. Values are never quoted, because errors end up in logs.
+ * Finds where a payload and its copy differ. A class may have no {@code equals}, or one that looks
+ * only at an id, so all but the JDK's own values are compared by their parts. Values are never
+ * quoted, because errors end up in logs.
  */
 final class Comparison {
   /** Each object's copies that match or are being compared. A child may refer to its parent. */
@@ -37,7 +39,7 @@ final class Comparison {
   private @Nullable String difference(String path, @Nullable Object sent, @Nullable Object copy) {
     if (sent == null || copy == null) {
       return Objects.equals(sent, copy) ? null : changed(path, sent, copy);
-    } else if (Objects.deepEquals(sent, copy)) {
+    } else if (isPlainValue(sent) && Objects.deepEquals(sent, copy)) {
       return null;
     }
     Set<Object> copies =
@@ -47,6 +49,16 @@ final class Comparison {
       copies.remove(copy);
     }
     return difference;
+  }
+
+  private static boolean isPlainValue(Object value) {
+    return !(value instanceof Collection<?>
+            || value instanceof Map<?, ?>
+            || value instanceof Optional<?>
+            || value instanceof Object[])
+        && (value instanceof Enum<?>
+            || value.getClass().isArray()
+            || Fields.isBuiltIn(value.getClass()));
   }
 
   private @Nullable String inParts(String path, Object sent, Object copy) {
@@ -83,8 +95,8 @@ final class Comparison {
 
   @SuppressWarnings("JdkObsolete") // Elements are removed from the front.
   private @Nullable String inElements(String path, Collection<?> sent, Collection<?> copy) {
-    List<?> left = new LinkedList<>(copy);
     boolean anyOrder = sent instanceof Set<?> || copy instanceof Set<?>;
+    List<?> left = new LinkedList<>(anyOrder ? inOrderOf(sent, copy) : copy);
     int index = 0;
     for (Object element : sent) {
       String at = path + "." + index++;
@@ -100,6 +112,15 @@ final class Comparison {
       candidates.remove();
     }
     return null;
+  }
+
+  /** Puts equal elements at equal places, so that a large set needs no search. */
+  private static List<?> inOrderOf(Collection<?> sent, Collection<?> copy) {
+    Map<@Nullable Object, Integer> places = new HashMap<>();
+    sent.forEach(element -> places.putIfAbsent(element, places.size()));
+    return copy.stream()
+        .sorted(Comparator.comparingInt(element -> places.getOrDefault(element, places.size())))
+        .toList();
   }
 
   private @Nullable String inEntries(String path, Map<?, ?> sent, Map<?, ?> copy) {

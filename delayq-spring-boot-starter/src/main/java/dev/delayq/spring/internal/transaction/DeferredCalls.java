@@ -37,6 +37,10 @@ final class DeferredCalls {
     waiting.add(call);
   }
 
+  boolean isEmpty() {
+    return waiting.isEmpty();
+  }
+
   void savepoint(Object savepoint) {
     if (!waiting.isEmpty()) {
       savepoints.put(savepoint, waiting.size());

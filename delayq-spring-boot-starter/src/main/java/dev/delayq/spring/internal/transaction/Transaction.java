@@ -50,6 +50,10 @@ public final class Transaction implements TransactionSynchronization {
     ifFoundLate.add(work);
   }
 
+  boolean hasCalls() {
+    return !calls.isEmpty();
+  }
+
   /** Its failure rolls the transaction back. */
   void prepare() {
     try {

@@ -34,8 +34,17 @@ public final class Transactions implements BeanPostProcessor {
   private record Begun(
       DefaultTransactionStatus status, Transaction transaction, List<Object> resources) {
     /** A manager unbinds the resources of a transaction that it suspends. JTA's binds none. */
+    boolean isBound() {
+      return !Collections.disjoint(resources, getResourceMap().values());
+    }
+
     boolean isInForce() {
-      return !transaction.isOver() && !Collections.disjoint(resources, getResourceMap().values());
+      return !transaction.isOver() && isBound();
+    }
+
+    /** A transactional method that is called now joins it, although nothing is left to commit. */
+    boolean isEnding() {
+      return transaction.isOver() && (resources.isEmpty() || isBound());
     }
   }
 
@@ -73,7 +82,9 @@ public final class Transactions implements BeanPostProcessor {
   }
 
   private Optional<Transaction> synchronizing() {
-    if (!isSynchronizationActive() || !isActualTransactionActive()) {
+    if (!isSynchronizationActive()
+        || !isActualTransactionActive()
+        || all().findFirst().filter(Begun::isEnding).isPresent()) {
       return Optional.empty();
     }
     for (var synchronization : getSynchronizations()) {
@@ -120,7 +131,7 @@ public final class Transactions implements BeanPostProcessor {
     @Override
     public void beforeCommit(TransactionExecution execution) {
       if (!execution.isRollbackOnly()) {
-        find(execution).ifPresent(each -> each.transaction().prepare());
+        find(execution).ifPresent(Listener::prepare);
       }
     }
 
@@ -132,6 +143,14 @@ public final class Transactions implements BeanPostProcessor {
     @Override
     public void afterRollback(TransactionExecution execution, @Nullable Throwable failure) {
       end(execution, STATUS_UNKNOWN);
+    }
+
+    /** JPA's updates take the locks that order the commits, and may break a constraint. */
+    private static void prepare(Begun committing) {
+      if (committing.transaction().hasCalls() && !committing.status().isReadOnly()) {
+        committing.status().flush();
+      }
+      committing.transaction().prepare();
     }
 
     private void end(TransactionExecution execution, int status) {
