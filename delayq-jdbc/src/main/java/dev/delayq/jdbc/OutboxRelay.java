@@ -36,6 +36,9 @@ public final class OutboxRelay implements AutoCloseable {
   private static final Duration TIME_TO_CLOSE = Duration.ofSeconds(15);
   private static final Duration LONGEST_ROUND = Duration.ofSeconds(30);
 
+  private static final String IF_MISSING =
+      "; run the script for your database from dev/delayq/jdbc in the delayq-jdbc jar";
+
   private record RelayHealth(List<Health.Problem> details) implements Health {
     @Override
     public List<String> problems() {
@@ -217,7 +220,8 @@ public final class OutboxRelay implements AutoCloseable {
       failure = null;
       waiting.stream().filter(each -> each.upTo < untried).forEach(each -> each.done.countDown());
     } catch (SQLException | RuntimeException | Error thrown) {
-      String why = Outcome.oneLine(thrown.toString());
+      boolean isMissing = thrown instanceof SQLException sql && Sql.isMissing(sql);
+      String why = Outcome.oneLine(thrown.toString()) + (isMissing ? IF_MISSING : "");
       if (failure == null) {
         LOG.warn("The relay cannot use {}, and keeps trying: {}", schema.calls(), why);
       }

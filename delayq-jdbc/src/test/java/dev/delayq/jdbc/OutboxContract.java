@@ -548,7 +548,7 @@ abstract class OutboxContract {
     outbox = outbox.withTable(schema() + "." + other);
     OutboxRelay relay = startRelay();
     eventually(() -> assertThat(kinds(relay)).containsExactly(Health.Kind.OUTBOX_UNREACHABLE));
-    assertThat(relay.health().problems().get(0)).contains(other);
+    assertThat(relay.health().problems().get(0)).contains(other, "run the script");
 
     outbox.createTables();
     outbox.createTables();

@@ -14,6 +14,7 @@ import dev.delayq.devbroker.internal.server.Postgres;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import dev.delayq.devbroker.internal.testing.TestDatabases;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.util.ArrayList;
@@ -27,6 +28,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -99,6 +101,13 @@ class RelayChaosIT {
         eventually(() -> assertThat(Tables.count(pool, name + "_calls")).isZero());
         eventually(() -> assertThat(orders.stats().waiting() + orders.stats().ready()).isZero());
         eventually(() -> assertThat(lost()).as("lost, with seed %d", SEED).isEmpty());
+      } catch (ConditionTimeoutException stalled) {
+        System.out.printf(
+            "%d transactions and %d rows; the relays logged:%n%s",
+            transactions.get(),
+            Tables.count(pool, name + "_calls"),
+            Files.readString(directory.resolve("log")));
+        throw stalled;
       } finally {
         instances.forEach(Instance::close);
       }
@@ -122,6 +131,9 @@ class RelayChaosIT {
     Collections.shuffle(faults, new Random(SEED));
     for (Fault fault : faults) {
       Instance victim = awaitSender(null);
+      System.out.printf(
+          "%s: relay %d, after %d transactions%n",
+          fault, instances.indexOf(victim), transactions.get());
       victim.suffer(fault);
       // The victim's bytes must arrive after later calls on their keys have been sent.
       awaitSender(victim);

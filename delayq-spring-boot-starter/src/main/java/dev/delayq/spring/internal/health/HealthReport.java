@@ -44,6 +44,6 @@ public record HealthReport(String status, Map<String, Object> details) {
   private static List<String> collect(Health health, List<Health.Problem> into) {
     List<Health.Problem> problems = health.details();
     into.addAll(problems);
-    return problems.stream().map(Health.Problem::description).toList();
+    return problems.stream().map(each -> each.kind() + ": " + each.description()).toList();
   }
 }

@@ -36,7 +36,9 @@ public final class Payloads {
       return message;
     } catch (IOException | RuntimeException cause) {
       throw new IllegalArgumentException(
-          "the payload, a %s, %s: %s".formatted(type.getTypeName(), failure, reason(cause)), cause);
+          "the payload, a %s, %s: %s. Send an id, or a record with what the listener needs"
+              .formatted(type.getTypeName(), failure, reason(cause)),
+          cause);
     }
   }
 
