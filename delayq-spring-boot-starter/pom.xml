@@ -13,6 +13,8 @@
   <description>delayq in Spring Boot 3.5 and 4: a template, listeners, the outbox and Actuator.</description>
 
   <properties>
+    <!-- A daemon would outlive the build. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <excluded.tags>slow</excluded.tags>
     <boot4.only>org.springframework.boot:spring-boot-health,tools.jackson.core:*</boot4.only>
   </properties>
