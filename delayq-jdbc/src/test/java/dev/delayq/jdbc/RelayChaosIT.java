@@ -66,6 +66,7 @@ class RelayChaosIT {
   private final AtomicInteger runs = new AtomicInteger();
   private final AtomicInteger transactions = new AtomicInteger();
   private final List<Instance> instances = new ArrayList<>();
+  private final List<Future<?>> writers = new ArrayList<>();
   private volatile boolean stopping;
 
   @AutoClose("shutdownNow")
@@ -102,11 +103,7 @@ class RelayChaosIT {
         eventually(() -> assertThat(orders.stats().waiting() + orders.stats().ready()).isZero());
         eventually(() -> assertThat(lost()).as("lost, with seed %d", SEED).isEmpty());
       } catch (ConditionTimeoutException stalled) {
-        System.out.printf(
-            "%d transactions and %d rows; the relays logged:%n%s",
-            transactions.get(),
-            Tables.count(pool, name + "_calls"),
-            Files.readString(directory.resolve("log")));
+        describe(pool);
         throw stalled;
       } finally {
         instances.forEach(Instance::close);
@@ -119,7 +116,6 @@ class RelayChaosIT {
     for (int i = 0; i < 3; i++) {
       instances.add(new Instance());
     }
-    List<Future<?>> writers = new ArrayList<>();
     for (int i = 0; i < WRITERS; i++) {
       Random random = new Random(SEED * 100 + i);
       writers.add(threads.submit(() -> write(pool, outbox, random)));
@@ -145,6 +141,20 @@ class RelayChaosIT {
     for (Future<?> writer : writers) {
       writer.get();
     }
+  }
+
+  private void describe(HikariDataSource pool) throws Exception {
+    String sessions =
+        "SELECT CONCAT_WS(' ', state, wait_event, now() - xact_start, LEFT(query, 80))"
+            + " FROM pg_stat_activity WHERE datname IS NOT NULL";
+    System.out.printf(
+        "%d transactions, %d rows, writers %s, processes %s, sessions %s; the relays logged:%n%s",
+        transactions.get(),
+        Tables.count(pool, name + "_calls"),
+        writers,
+        instances.stream().map(each -> each.process).toList(),
+        new Pool(pool).read(sql -> sql.query(row -> row.getString(1), sessions)),
+        Files.readString(directory.resolve("log")));
   }
 
   /** Returns the instance whose next 50 publishes come first. */
