@@ -95,11 +95,16 @@ public final class TcpProxy implements AutoCloseable {
 
   /** Resets every open connection, and each new one at once, until {@link #accept()}. */
   public synchronized void refuse() {
-    refusing = true;
+    refuseNew();
     cut();
   }
 
-  /** Takes new connections again after {@link #refuse()}. */
+  /** Resets each new connection at once, until {@link #accept()}, and leaves the open ones. */
+  public synchronized void refuseNew() {
+    refusing = true;
+  }
+
+  /** Takes new connections again after {@link #refuse()} or {@link #refuseNew()}. */
   public synchronized void accept() {
     refusing = false;
   }

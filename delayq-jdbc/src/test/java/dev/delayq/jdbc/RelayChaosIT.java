@@ -271,6 +271,8 @@ class RelayChaosIT {
           toBroker.holdRequests();
           eventually(
               () -> assertThat(toBroker.seen(TcpProxy.Point.PUBLISH)).isGreaterThan(published));
+          // Or it would reconnect when the database ends its transaction, and keep its lease.
+          toDatabase.refuseNew();
           toDatabase.holdRequests();
         }
       }
@@ -280,7 +282,10 @@ class RelayChaosIT {
       switch (fault) {
         case KILL -> start();
         case FREEZE -> signal("CONT");
-        case CUT_OFF -> List.of(toBroker, toDatabase).forEach(TcpProxy::releaseRequests);
+        case CUT_OFF -> {
+          List.of(toBroker, toDatabase).forEach(TcpProxy::releaseRequests);
+          toDatabase.accept();
+        }
       }
     }
 
