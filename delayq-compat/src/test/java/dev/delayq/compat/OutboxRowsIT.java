@@ -115,7 +115,9 @@ class OutboxRowsIT {
       expected.add("number " + i);
     }
     current.schedule("shared", "new wins", ZERO);
-    await().until(() -> count(pool, "delayq_outbox_calls WHERE failure LIKE '%still has a row%'") == 1);
+    await()
+        .until(
+            () -> count(pool, "delayq_outbox_calls WHERE failure LIKE '%still has a row%'") == 1);
     assertThat(count(pool, "delayq_outbox")).isEqualTo(254);
     execute(pool, "UPDATE delayq_outbox_lease SET expires_at = TIMESTAMP '2001-01-01 00:00:00'");
 
