@@ -246,6 +246,7 @@
           <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
             <delayq.skipped.directory>${skipped.directory}</delayq.skipped.directory>
+            <chaos.full>${chaos.full}</chaos.full>
           </systemPropertyVariables>
         </configuration>
         <executions>
@@ -348,6 +349,7 @@
       <properties>
         <test>none</test>
         <it.test>ChaosIT</it.test>
+        <chaos.full>true</chaos.full>
         <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
         <failsafe.failIfNoSpecifiedTests>false</failsafe.failIfNoSpecifiedTests>
         <maven.javadoc.skip>true</maven.javadoc.skip>

@@ -13,7 +13,7 @@
   <description>Delayed messages on stock RabbitMQ: never early, on time, nothing lost.</description>
 
   <properties>
-    <excluded.tags>slow,chaos</excluded.tags>
+    <excluded.tags>slow</excluded.tags>
   </properties>
 
   <dependencies>
@@ -88,7 +88,7 @@
       <!-- Adds the tests that cause faults, start clusters or take long. -->
       <id>slow</id>
       <properties>
-        <excluded.tags>chaos</excluded.tags>
+        <excluded.tags>none</excluded.tags>
       </properties>
     </profile>
     <profile>

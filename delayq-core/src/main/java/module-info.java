@@ -7,11 +7,15 @@ module dev.delayq {
   requires static org.jspecify;
 
   exports dev.delayq;
+  exports dev.delayq.internal.broker to
+      dev.delayq.testkit;
+  exports dev.delayq.internal.client to
+      dev.delayq.testkit;
   exports dev.delayq.internal.format to
       dev.delayq.testkit;
-  exports dev.delayq.internal.layout to
+  exports dev.delayq.internal.keys to
       dev.delayq.testkit;
-  exports dev.delayq.internal.spi to
+  exports dev.delayq.internal.layout to
       dev.delayq.testkit;
   exports dev.delayq.internal.support to
       dev.delayq.testkit;

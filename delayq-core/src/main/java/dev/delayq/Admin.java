@@ -16,9 +16,10 @@ public interface Admin {
 
   /**
    * Closes this client's consumers, then deletes all that delayq keeps under the name, messages
-   * included. A target or single wait queue that you named yourself stays, and so does the queue of
-   * a recurring job that this client has not started. Other running clients declare what they need
-   * again, and so does this one if it is used afterwards.
+   * included. A target or single wait queue that you named yourself stays, and so do the queue of a
+   * recurring job that this client has not started, and the suspects of a queue other than the
+   * target that it has not consumed. Other running clients declare what they need again, and so
+   * does this one if it is used afterwards.
    */
   void delete();
 
@@ -26,9 +27,7 @@ public interface Admin {
    * Returns what {@link DelayQueue#find} would for each key with this prefix, the soonest first and
    * those with no known due time last. The limit is 1 to 10,000.
    */
-  default List<Pending> pending(String prefix, int limit) {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks pending");
-  }
+  List<Pending> pending(String prefix, int limit);
 
   /** Returns the messages that were given up on. */
   ParkedMessages parked();

@@ -66,8 +66,13 @@ public interface ClientBuilder<B extends ClientBuilder<B>> {
 
   /**
    * Adds a wrapper around every handler: the place to continue a trace. The first one added is the
-   * outermost. It does not apply to a {@link BatchHandler}, which handles many messages in one
-   * call.
+   * outermost. A queue with such a wrapper refuses {@link ConsumerBuilder#startBatch}; see {@link
+   * #aroundHandler(UnaryOperator, UnaryOperator)}.
    */
   B aroundHandler(UnaryOperator<Handler> wrapper);
+
+  /**
+   * Adds a wrapper around every handler, and the one that takes its place around a batch handler.
+   */
+  B aroundHandler(UnaryOperator<Handler> wrapper, UnaryOperator<BatchHandler> ofBatches);
 }

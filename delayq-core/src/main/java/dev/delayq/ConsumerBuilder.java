@@ -12,9 +12,10 @@ public interface ConsumerBuilder {
    * Sets how many messages the consumer holds unacknowledged, running ones included: from the
    * concurrency to 65,535. The default is 32 for each handler up to 256, and at least 2 for each.
    * The broker takes back what is held for 30 minutes, so lower it for slow handlers. The consumer
-   * takes fewer while their bodies would exceed an eighth of the maximum heap, or 64 MiB if that is
-   * more. Each member of a {@linkplain DelayQueue.Builder#packing pack} counts, but a consumer may
-   * hold two packs whatever their size, and more for up to 5 seconds when a burst begins.
+   * takes fewer while the bodies that all consumers of the JVM hold would exceed an eighth of the
+   * maximum heap, or 64 MiB if that is more. Each member of a {@linkplain
+   * DelayQueue.Builder#packing pack} counts, but packs may bring twice this many, and at least a
+   * pack for each handler.
    */
   ConsumerBuilder prefetch(int messages);
 

@@ -18,9 +18,8 @@ public interface ConsumerHandle extends AutoCloseable {
   }
 
   /**
-   * Takes no more messages and hands prefetched ones back. Running handlers go on. With one handler
-   * on a queue that you named, they go back only when it has returned, which keeps the order for a
-   * single active consumer. The same holds for closing.
+   * Starts no more messages. Running handlers go on, and once they have ended, the prefetched
+   * messages go back to the queue.
    */
   void pause();
 
@@ -35,8 +34,8 @@ public interface ConsumerHandle extends AutoCloseable {
   State state();
 
   /**
-   * Hands prefetched messages back and waits for running handlers. When the timeout is over they
-   * are interrupted, and their messages go back to the queue. Called from the consumer's own
+   * Waits for running handlers, and then hands prefetched messages back. When the timeout is over
+   * they are interrupted, and their messages go back to the queue. Called from the consumer's own
    * handler, from a listener or from a future's callback, it does not wait. Safe to repeat.
    */
   void close(Duration timeout);

@@ -21,9 +21,7 @@ public interface Definitions {
   Definitions withConsumerQueue(String queue);
 
   /** Adds the queue of this {@linkplain DelayQueue#recurring recurring job}. */
-  default Definitions withRecurringJob(String job) {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks withRecurringJob");
-  }
+  Definitions withRecurringJob(String job);
 
   /** Leaves out the stream that only keys need. */
   Definitions withoutKeys();

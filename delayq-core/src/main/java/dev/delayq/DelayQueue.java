@@ -68,9 +68,9 @@ public interface DelayQueue extends AutoCloseable {
    * Like {@link #schedule(Message, Duration)}, without waiting for the broker. Bad arguments throw
    * at once; any other failure completes the future with a {@link DelayQueueException}.
    *
-   * <p>Blocks while 10,000 calls or 64 MiB are unconfirmed. Futures complete in order on one
-   * thread, which also runs what you chain to them. If that blocks for 250 ms, other threads take
-   * over, up to 128. Cancelling the future does not take the message back.
+   * <p>Blocks while 10,000 calls or 64 MiB are unconfirmed. Futures complete in no fixed order, on
+   * up to 16 threads, which also run what you chain to them. Cancelling the future does not take
+   * the message back.
    */
   CompletableFuture<Scheduled> scheduleAsync(Message message, Duration delay);
 
@@ -91,14 +91,10 @@ public interface DelayQueue extends AutoCloseable {
    * @throws IllegalArgumentException if the message has no key, or as {@link #schedule(Message,
    *     Duration)} does
    */
-  default Optional<Scheduled> scheduleIfAbsent(Message message, Duration delay) {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks scheduleIfAbsent");
-  }
+  Optional<Scheduled> scheduleIfAbsent(Message message, Duration delay);
 
   /** Like {@link #scheduleIfAbsent(Message, Duration)}, for an instant; see {@link #scheduleAt}. */
-  default Optional<Scheduled> scheduleIfAbsent(Message message, Instant dueAt) {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks scheduleIfAbsent");
-  }
+  Optional<Scheduled> scheduleIfAbsent(Message message, Instant dueAt);
 
   /**
    * Returns the message of this key, or empty if it has been handled or cancelled or there never
@@ -111,9 +107,7 @@ public interface DelayQueue extends AutoCloseable {
    * @throws DelayQueueException if the stream could not be read within the {@link
    *     ClientBuilder#publishTimeout}; the read goes on, so a later call may succeed
    */
-  default Optional<Pending> find(String key) {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks find");
-  }
+  Optional<Pending> find(String key);
 
   /**
    * Cancels what was scheduled {@linkplain Message#withKey with this key}, by any process. If this
@@ -132,9 +126,7 @@ public interface DelayQueue extends AutoCloseable {
   CompletableFuture<Void> cancelAsync(String key);
 
   /** Returns the means to check a call now and send it later, as a transactional outbox does. */
-  default PreparedCalls preparedCalls() {
-    throw new UnsupportedOperationException(getClass().getName() + " lacks preparedCalls");
-  }
+  PreparedCalls preparedCalls();
 
   /** Starts a consumer with the defaults of {@link ConsumerBuilder}. */
   default ConsumerHandle consume(Handler handler) {
@@ -167,8 +159,9 @@ public interface DelayQueue extends AutoCloseable {
   ConsumerBuilder consumer();
 
   /**
-   * Asks the broker how many messages there are. It asks after each of the 210 wait queues that can
-   * exist, and the broker logs a line for each that does not, so do not call this in a tight loop.
+   * Asks the broker how many messages there are. The first call asks after each of the 210 wait
+   * queues that can exist, and the broker logs a line for each that does not. So does every call of
+   * a {@linkplain Builder#provisionedUpTo provisioned} client.
    */
   Stats stats();
 
@@ -204,7 +197,8 @@ public interface DelayQueue extends AutoCloseable {
 
     /**
      * Sets how late a message may be on a broker that keeps up: 10 ms, 100 ms (the default), 1 s or
-     * 1 min. A coarser one needs fewer queues and hops. Producers that differ can share a name.
+     * 1 min. A coarser one needs fewer queues and hops. Producers that differ can share a name. It
+     * cannot be combined with {@link #nativeDelay}.
      */
     Builder precision(Duration precision);
 
@@ -224,7 +218,7 @@ public interface DelayQueue extends AutoCloseable {
      *
      * <p>The due time is set by this machine's clock and read by the broker's, so <b>keep the
      * clocks in step</b>. The broker does not tell how many messages wait; see {@link
-     * Stats#waitingIfKnown}.
+     * Stats#waiting}.
      */
     Builder nativeDelay();
 
@@ -232,15 +226,14 @@ public interface DelayQueue extends AutoCloseable {
      * Sends messages that are waiting to be written, and have the same delay or the same due
      * instant, as one broker message: a pack, of up to 100 messages and 64 KiB. That raises the
      * rate under load, and no message waits for a pack to fill. Handlers still see single messages.
-     * Give it to consumers too, so that they begin by taking few packs at once.
      *
      * <p>Members that have not started 5 seconds after their pack arrived, or when their consumer
-     * pauses, closes or dies, go to the end of the queue as ordinary messages. Equal delays then
-     * lose their order.
+     * pauses or closes, go to the end of the queue as ordinary messages. Equal delays then lose
+     * their order.
      *
-     * <p><b>Upgrade the consumers first</b>: release 0.1.0 parks a pack, and other clients cannot
-     * read one. So it cannot be combined with {@link #targetQueue} or {@link #targetExchange}. The
-     * broker's counts, and with them {@link Stats}, count a pack as one.
+     * <p>Other clients cannot read a pack, so this cannot be combined with {@link #targetQueue} or
+     * {@link #targetExchange}. The broker's counts, and with them {@link Stats}, count a pack as
+     * one.
      */
     Builder packing();
 

@@ -5,17 +5,15 @@ import dev.delayq.internal.support.Text;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
-import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the two ways in which a message carries a delay. */
 final class Delays {
   private static final Pattern WHOLE = Pattern.compile("[+-]?[0-9]+");
-  private static final Pattern AMOUNT_AND_UNIT =
-      Pattern.compile("([0-9]{1,12}(?:\\.[0-9]{1,12})?) ?(ms|s|sec|m|min|h|d|)");
   private static final Pattern DECIMAL = Pattern.compile("[+-]?[0-9]{1,40}(\\.[0-9]{1,40})?");
   private static final BigDecimal LONGEST = BigDecimal.valueOf(Checks.LONGEST_DELAY.toMillis());
+
+  private static final String EXAMPLE = "; for ten seconds, write \"10000\"";
 
   private Delays() {}
 
@@ -33,14 +31,14 @@ final class Delays {
             + Text.quote(text)
             + " is not whole milliseconds from 0 to "
             + LONGEST
-            + advice(text));
+            + EXAMPLE);
   }
 
   static Duration parseDelayHeader(Object value) {
     String text = value.toString().strip();
     if (!(value instanceof Number) && !DECIMAL.matcher(text).matches()) {
       throw new IllegalArgumentException(
-          "x-delay " + Text.quote(text) + " is not a number of milliseconds" + advice(text));
+          "x-delay " + Text.quote(text) + " is not a number of milliseconds" + EXAMPLE);
     }
     BigDecimal millis = new BigDecimal(text).max(BigDecimal.ZERO);
     if (millis.compareTo(LONGEST) > 0) {
@@ -48,32 +46,5 @@ final class Delays {
           "x-delay " + text + " is more than " + LONGEST + " milliseconds (3650 days)");
     }
     return Duration.ofMillis(millis.setScale(0, RoundingMode.CEILING).longValueExact());
-  }
-
-  private static String advice(String text) {
-    Matcher typed = AMOUNT_AND_UNIT.matcher(text.strip().toLowerCase(Locale.ROOT));
-    if (!typed.matches()) {
-      return "; for ten seconds, write \"10000\"";
-    }
-    BigDecimal amount = new BigDecimal(typed.group(1));
-    String unit = typed.group(2);
-    if (unit.isEmpty() && amount.scale() > 0) {
-      return "; for " + amount + " seconds, write " + inMillis(amount, "s");
-    }
-    return amount.compareTo(LONGEST) > 0 ? "" : "; write " + inMillis(amount, unit);
-  }
-
-  private static String inMillis(BigDecimal amount, String unit) {
-    long factor =
-        switch (unit) {
-          case "s", "sec" -> 1_000;
-          case "m", "min" -> 60_000;
-          case "h" -> 3_600_000;
-          case "d" -> 86_400_000;
-          default -> 1;
-        };
-    return "\""
-        + amount.multiply(BigDecimal.valueOf(factor)).setScale(0, RoundingMode.CEILING)
-        + "\"";
   }
 }

@@ -18,7 +18,7 @@ public interface Health {
     CONSUMER_STALLED,
     /** The broker took messages back, because one was held past its consumer timeout. */
     CONSUMER_TIMEOUT,
-    /** A consumer holds a message whose retry or parked copy cannot be stored. */
+    /** A consumer holds a message whose retry, parked copy or key record cannot be stored. */
     REPUBLISH_FAILING,
     /** Keyed messages wait, because the key stream cannot be read or written. */
     KEY_STREAM_UNREACHABLE,
@@ -30,8 +30,6 @@ public interface Health {
     THREAD_DIED,
     /** The client has been closed. */
     CLOSED,
-    /** A problem of a {@code Health} that is not delayq's own and gives no kinds. */
-    OTHER,
     /** An outbox has rows that were written long ago, and are not on the broker yet. */
     OUTBOX_LAGGING,
     /** An outbox has set rows aside, because they were refused. */
@@ -46,18 +44,19 @@ public interface Health {
    * @param kind what code can test
    * @param description the words for people, which name the queue and the cause
    */
-  record Problem(Kind kind, String description) {}
+  record Problem(Kind kind, String description) {
+    /** Returns the description. */
+    @Override
+    public String toString() {
+      return description;
+    }
+  }
 
   /** Tells whether there are no {@link #problems}. */
   default boolean isHealthy() {
     return problems().isEmpty();
   }
 
-  /** Says in words what is wrong. */
-  List<String> problems();
-
-  /** Returns the same problems, each with its kind. */
-  default List<Problem> details() {
-    return problems().stream().map(words -> new Problem(Kind.OTHER, words)).toList();
-  }
+  /** Returns what is wrong. */
+  List<Problem> problems();
 }

@@ -27,9 +27,7 @@ public interface ParkedMessage {
    * DropReason#REPLACED scheduled again}. A consumer would drop such a message, so a replay leaves
    * it parked. It is empty too if the key stream was out of reach.
    */
-  default Optional<DropReason> dropReason() {
-    return Optional.empty();
-  }
+  Optional<DropReason> dropReason();
 
   /**
    * Returns the handler's reason or the last failure, in at most 1,000 bytes. A failure starts with

@@ -1,7 +1,6 @@
 package dev.delayq;
 
 import java.util.Map;
-import java.util.OptionalLong;
 
 /**
  * How many messages a delay queue holds. The queues are counted one after another, so a message
@@ -15,18 +14,10 @@ public interface Stats {
    * Returns how many are not yet due, retries included. It leaves out those that another client
    * scheduled with {@link DelayQueue.Builder#nativeDelay}.
    *
-   * @throws IllegalStateException if this client uses the native delay; see {@link #waitingIfKnown}
+   * @throws IllegalStateException if this client uses the native delay, since only the management
+   *     API counts those messages
    */
   long waiting();
-
-  /**
-   * Returns {@link #waiting}, or empty if this client uses the {@linkplain
-   * DelayQueue.Builder#nativeDelay native delay} or another has created its holding queue. Only the
-   * management API counts those messages.
-   */
-  default OptionalLong waitingIfKnown() {
-    return OptionalLong.of(waiting());
-  }
 
   /** Returns how many are due and wait for a consumer; zero when the target is an exchange. */
   long ready();

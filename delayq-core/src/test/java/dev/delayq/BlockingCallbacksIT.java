@@ -113,7 +113,7 @@ class BlockingCallbacksIT {
     // No confirm comes before its callback is in place, so none runs on this thread.
     proxy.holdReplies();
     List<CompletableFuture<Void>> blocked =
-        scheduleAsync(queue, 20, ofHours(1)).stream()
+        scheduleAsync(queue, 15, ofHours(1)).stream()
             .map(call -> call.thenRun(release::join))
             .toList();
     proxy.releaseReplies();

@@ -120,19 +120,6 @@ class BrokerFaultsIT {
   }
 
   @Test
-  void aBrokerWithAChannelMaxOfTwoServesAConsumerAndKeys() {
-    node.ctl("eval", "application:set_env(rabbit, channel_max, 2).");
-    test.closeAfter(() -> node.ctl("eval", "application:set_env(rabbit, channel_max, 2047)."));
-    DelayQueue queue = test.open();
-
-    OtherWork.goesOn(test, queue);
-
-    assertThat(catchThrowableOfType(DelayQueueException.class, () -> test.consume(queue)))
-        .hasMessageContaining("channel_max is 2");
-    assertThat(test.events.starting("disconnected")).isEmpty();
-  }
-
-  @Test
   void keyedMessagesWaitOutAnAlarm() {
     DelayQueue queue = test.open();
     queue.schedule(Message.of("kept").withKey("kept"), ofMillis(100));
@@ -145,6 +132,7 @@ class BrokerFaultsIT {
       Eventually.holds(
           () ->
               assertThat(queue.health().problems())
+                  .map(Health.Problem::description)
                   .anyMatch(
                       problem ->
                           problem.contains("keyed messages wait") && problem.contains("alarm")));

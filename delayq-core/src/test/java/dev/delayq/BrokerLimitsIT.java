@@ -47,7 +47,7 @@ class BrokerLimitsIT {
 
   @Test
   void theLastFreeSlotGoesToAWaitQueueThoughNoneIsLeftForAFlushQueue() {
-    limitQueues(test.useOwnVirtualHost(), 3);
+    limitQueues(test.useOwnVirtualHost(), 4);
     DelayQueue queue = test.open();
     Recorder handler = test.consume(queue);
 
@@ -102,7 +102,7 @@ class BrokerLimitsIT {
 
     assertThat(traffic.sent(AMQP.Basic.Qos.class))
         .map(AMQP.Basic.Qos::getPrefetchCount)
-        .containsExactly(256);
+        .containsExactlyInAnyOrder(256, 1);
   }
 
   @Test

@@ -8,7 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.internal.layout.Declaration;
+import dev.delayq.internal.layout.DefinitionsDocument;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +56,41 @@ class BuilderTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> DelayQueue.builder().name(name))
         .withMessageStartingWith("name \"");
+  }
+
+  @Test
+  void aPrecisionIsRefusedWhereItWouldHaveNoEffect() {
+    assertThatIllegalStateException()
+        .isThrownBy(
+            () ->
+                DelayQueue.builder()
+                    .name("q")
+                    .precision(Duration.ofSeconds(1))
+                    .nativeDelay()
+                    .explain(Duration.ZERO))
+        .withMessageContainingAll("precision", "nativeDelay");
+  }
+
+  @Test
+  void noQueueDeadLettersToAnExchangeThatIsNotDeclared() {
+    List<Declaration> all =
+        ((DefinitionsDocument)
+                DelayQueue.builder()
+                    .name("q")
+                    .targetExchange("events")
+                    .definitions(Duration.ofDays(400)))
+            .declarations();
+    List<Object> exchanges = new ArrayList<>(List.of(""));
+    List<Object> used = new ArrayList<>();
+    for (Declaration each : all) {
+      if (each instanceof Declaration.Exchange exchange) {
+        exchanges.add(exchange.name());
+      } else if (each instanceof Declaration.Queue queue) {
+        used.add(queue.arguments().getOrDefault("x-dead-letter-exchange", ""));
+      }
+    }
+
+    assertThat(used).contains("q.wait.0ms").isSubsetOf(exchanges);
   }
 
   @Test

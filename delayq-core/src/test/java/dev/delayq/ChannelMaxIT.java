@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.ConnectionFactory;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Connections that may have few channels. */
 @Tag("slow")
@@ -21,8 +21,8 @@ class ChannelMaxIT {
   private final Traffic traffic = new Traffic();
 
   @Test
-  void twoChannelsAreEnoughForAConsumerKeysAndAdministration() {
-    DelayQueue queue = open(2);
+  void sixteenChannelsAreEnoughForAConsumerKeysAndAdministration() {
+    DelayQueue queue = open(16);
 
     OtherWork.goesOn(test, queue);
     scheduleOnManyRoutes(queue);
@@ -33,28 +33,25 @@ class ChannelMaxIT {
     assertThat(test.events.starting("disconnected")).isEmpty();
   }
 
-  @ParameterizedTest
-  @ValueSource(ints = {1, 3})
-  void aConsumerThatWouldTakeTheLastChannelIsRefusedAndTheRestGoesOn(int channelMax) {
-    DelayQueue queue = open(channelMax);
-    IntStream.range(1, channelMax).forEach(i -> test.consume(queue));
-
-    assertThatThrownBy(() -> test.consume(queue))
+  @Test
+  void fewerAreRefusedAtTheConnect() {
+    assertThatThrownBy(() -> open(15))
         .isInstanceOf(DelayQueueException.class)
-        .hasMessageContainingAll("channel_max is " + channelMax, "at least " + (channelMax + 1));
-
-    queue.schedule(Message.of("m").withKey("k"), ofMinutes(5));
-    assertThat(queue.stats().waiting()).isOne();
+        .hasMessageContainingAll("channel_max is 15", "at least 16");
   }
 
   @Test
-  void aClosedConsumerLeavesItsChannelToTheNext() {
-    DelayQueue queue = open(2);
-    queue.consume(delivery -> {}).close();
+  void aConsumerThatFindsNoChannelIsRefusedUntilAnotherCloses() {
+    DelayQueue queue = open(16);
+    List<ConsumerHandle> consumers = new ArrayList<>();
 
+    assertThatThrownBy(
+            () -> IntStream.range(0, 16).forEach(i -> consumers.add(queue.consume(delivery -> {}))))
+        .hasMessageContaining("raise channel_max");
+
+    consumers.forEach(ConsumerHandle::close);
     Recorder handler = test.consume(queue);
     queue.schedule("m", ofMillis(100));
-
     handler.await("m");
   }
 

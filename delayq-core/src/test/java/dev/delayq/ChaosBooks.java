@@ -2,6 +2,7 @@ package dev.delayq;
 
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -49,6 +50,13 @@ final class ChaosBooks {
     if (System.currentTimeMillis() < notBefore.get(id)) {
       cancelledInTime.add(id);
     }
+  }
+
+  int notYetRun(List<Integer> ids, List<String> calls) {
+    Set<Integer> left = new HashSet<>(ids);
+    left.retainAll(confirmed);
+    calls.forEach(call -> left.remove(Integer.valueOf(call.substring(0, call.indexOf(' ')))));
+    return left.size();
   }
 
   Balance balance(List<String> calls, Set<Integer> parked) {

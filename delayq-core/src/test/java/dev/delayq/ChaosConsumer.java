@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 
 /** A consumer process of the chaos run. It logs each call, and ends with its parent. */
 final class ChaosConsumer {
@@ -54,6 +58,7 @@ final class ChaosConsumer {
             .withoutEarlyGuard()
             .handlerTimeout(ofSeconds(5))
             .retry(RetryPolicy.fixed(ofSeconds(1)).maxAttempts(3));
+    AtomicBoolean stalled = new AtomicBoolean();
     Handler handler =
         delivery -> {
           int id = Integer.parseInt(delivery.id());
@@ -64,6 +69,10 @@ final class ChaosConsumer {
             log.write(
                 (id + " " + System.currentTimeMillis() + " " + !fails + "\n").getBytes(UTF_8));
           }
+          // Well within the handler timeout, so that no attempt is spent.
+          for (int i = 0; i < 300 && stalled.get(); i++) {
+            Thread.sleep(10);
+          }
           if (id == HANGS_FOR_EVER) {
             new Semaphore(0).acquireUninterruptibly();
           } else if (hangs) {
@@ -72,9 +81,33 @@ final class ChaosConsumer {
             throw new IOException("as planned");
           }
         };
-    Eventually.holds(() -> assertThatNoException().isThrownBy(() -> consumer.start(handler)));
-    System.in.transferTo(OutputStream.nullOutputStream());
+    obey(() -> consumer.start(handler), stalled);
     Runtime.getRuntime().halt(0);
+  }
+
+  /** Does what the parent says, a line at a time, until that ends. */
+  private static void obey(Supplier<ConsumerHandle> starter, AtomicBoolean stalled)
+      throws IOException {
+    AtomicReference<ConsumerHandle> handle = new AtomicReference<>();
+    Runnable start =
+        () ->
+            Eventually.holds(
+                () -> assertThatNoException().isThrownBy(() -> handle.set(starter.get())));
+    start.run();
+    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String command = commands.readLine(); command != null; command = commands.readLine()) {
+      stalled.set(!command.equals("recover"));
+      if (command.equals("pause")) {
+        handle.get().pause();
+      } else if (command.equals("close")) {
+        new Thread(handle.get()::close).start();
+      } else if (command.equals("recover") && handle.get().state() == ConsumerHandle.State.CLOSED) {
+        start.run();
+      } else if (command.equals("recover")) {
+        handle.get().resume();
+      }
+      System.out.println("did " + command);
+    }
   }
 
   private static DelayQueue connect(DelayQueue.Builder builder) {

@@ -40,22 +40,26 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Three nodes, three producers and three consumer processes, under a seeded run of faults. */
-@Tag("chaos")
+@Tag("slow")
+@Isolated
 class ChaosIT {
+  private static final boolean FULL = Boolean.getBoolean("chaos.full");
   private static final long SEED = Long.getLong("chaos.seed", 1);
-  private static final int MESSAGES = Integer.getInteger("chaos.messages", 102_000);
+  private static final int MESSAGES = Integer.getInteger("chaos.messages", FULL ? 102_000 : 6_000);
   private static final boolean AT_MOST_ONCE = Boolean.getBoolean("chaos.atMostOnce");
-  private static final String LAYOUT = System.getProperty("chaos.layout", "wait-queues");
+  private static final String LAYOUT =
+      System.getProperty("chaos.layout", FULL ? "wait-queues" : "packing");
 
   /** How many messages with one delay a producer schedules at once. */
   private static final int BURST = LAYOUT.equals("packing") ? 50 : 1;
 
-  private static final int FAULTS = 25;
+  private static final int FAULTS = Fault.values().length * (FULL ? 3 : 1);
   private static final int CLIENTS = 3;
-  private static final int PER_SECOND = Integer.getInteger("chaos.perSecond", 600);
-  private static final Duration LONGEST_DELAY = ofSeconds(15);
+  private static final int PER_SECOND = Integer.getInteger("chaos.perSecond", FULL ? 600 : 200);
+  private static final Duration LONGEST_DELAY = ofSeconds(FULL ? 15 : 3);
   private static final Duration LONGEST_STANDSTILL = ofSeconds(60);
 
   private enum Fault {
@@ -63,7 +67,10 @@ class ChaosIT {
     CUT_LINKS,
     ALARM,
     KILL_CONSUMER,
-    LEADERLESS_QUEUE
+    LEADERLESS_QUEUE,
+    KILL_NODE_IN_A_BURST,
+    KILL_NODE_IN_A_PAUSE,
+    KILL_NODE_IN_A_CLOSE
   }
 
   @RegisterExtension final Fixture test = new Fixture();
@@ -82,6 +89,7 @@ class ChaosIT {
   private List<DelayQueue> producersOfLongDelays;
 
   private ChaosOperator operator;
+  private int stranded;
   private final AtomicInteger nextExtraId = new AtomicInteger(MESSAGES);
   private final AtomicInteger newWaitQueues = new AtomicInteger();
   private final Set<String> longWaitQueues = ConcurrentHashMap.newKeySet();
@@ -149,12 +157,15 @@ class ChaosIT {
             + " remedies, "
             + writes
             + " publishes, "
+            + stranded
+            + " stranded, "
             + balance);
     assertThat(balance.lost()).as(() -> "lost, with the queues at\n" + queuesInUse()).isEmpty();
+    assertThat(stranded).as("stranded").isZero();
     assertThat(balance.early()).as("early").isZero();
     assertThat(balance.ranThoughCancelled()).as("ran though cancelled in time").isZero();
     assertThat(balance.parkedThoughHealthy()).as("parked though healthy").isZero();
-    assertThat(writes < MESSAGES).as("whether packs formed").isEqualTo(BURST > 1);
+    assertThat(writes < nextExtraId.get()).as("whether packs formed").isEqualTo(BURST > 1);
     assertThat(operator.remedies()).isPositive();
     assertThat(balance.confirmed()).isGreaterThan(MESSAGES * 99 / 100);
     assertThat(balance.cancelledInTime()).isPositive();
@@ -266,11 +277,60 @@ class ChaosIT {
         letRun(500);
         alarm.close();
       }
-      case KILL_CONSUMER -> {
-        consumers.get(victim).destroyForcibly().waitFor();
-        consumers.set(victim, startConsumer(victim));
-      }
+      case KILL_CONSUMER -> replaceConsumer(victim);
+      case KILL_NODE_IN_A_BURST -> killNodeUnderConsumer(victim, "go on");
+      case KILL_NODE_IN_A_PAUSE -> killNodeUnderConsumer(victim, "pause");
+      case KILL_NODE_IN_A_CLOSE -> killNodeUnderConsumer(victim, "close");
     }
+  }
+
+  private void replaceConsumer(int index) throws Exception {
+    consumers.get(index).destroyForcibly().waitFor();
+    consumers.set(index, startConsumer(index));
+  }
+
+  /**
+   * A change of leader would free what is stranded. So the leader's node is spared, and the burst
+   * must have run before the next fault.
+   */
+  private void killNodeUnderConsumer(int chosen, String action) throws Exception {
+    boolean leads = cluster.leaderOf(test.name).equals(cluster.nodes().get(chosen));
+    int victim = leads ? (chosen + 1) % CLIENTS : chosen;
+    // A new process connects to the first of its addresses.
+    replaceConsumer(victim);
+    Path output = directory.resolve("output-" + logs.size());
+    tell(victim, "stall");
+    Eventually.holds(() -> assertThat(output).content().contains("did stall"));
+    int first = nextExtraId.getAndAdd(1_000);
+    List<Integer> burst = IntStream.range(first, first + 1_000).boxed().toList();
+    for (int id : burst) {
+      calls.add(schedule(producers.get(victim), id, Message.of("burst"), Duration.ZERO));
+    }
+    letRun(500);
+    tell(victim, action);
+    Eventually.holds(() -> assertThat(output).content().contains("did " + action));
+    letRun(200);
+    cluster.nodes().get(victim).kill();
+    tell(victim, "recover");
+    cluster.nodes().get(victim).restart();
+    stranded += leftOf(burst);
+  }
+
+  /** Waits until they have all run, or no more do, and counts the others. */
+  private int leftOf(List<Integer> ids) throws IOException {
+    int left = Integer.MAX_VALUE;
+    for (Instant moved = Instant.now();
+        left > 0 && Instant.now().isBefore(moved.plus(LONGEST_STANDSTILL));
+        letRun(500)) {
+      int now = books.notYetRun(ids, handlerCalls());
+      moved = now < left ? Instant.now() : moved;
+      left = now;
+    }
+    return left;
+  }
+
+  private void tell(int consumer, String command) throws IOException {
+    consumers.get(consumer).outputWriter().append(command).append('\n').flush();
   }
 
   /** Waits until all is accounted for and the cancelled have passed too, or nothing moves. */
@@ -316,14 +376,18 @@ class ChaosIT {
         && stats.waitingByQueue().values().stream().allMatch(count -> count == 0);
   }
 
-  private ChaosBooks.Balance balance(DelayQueue queue) throws IOException {
+  private List<String> handlerCalls() throws IOException {
     List<String> lines = new ArrayList<>();
     for (Path log : logs) {
       String text = Files.readString(log);
       lines.addAll(text.substring(0, text.lastIndexOf('\n') + 1).lines().toList());
     }
+    return lines;
+  }
+
+  private ChaosBooks.Balance balance(DelayQueue queue) throws IOException {
     return books.balance(
-        lines,
+        handlerCalls(),
         queue.admin().parked().peek(10_000).stream()
             .map(message -> Integer.valueOf(message.id()))
             .collect(Collectors.toSet()));

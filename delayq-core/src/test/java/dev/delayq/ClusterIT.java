@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -24,6 +25,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Three nodes. */
 @Tag("slow")
@@ -139,6 +142,60 @@ class ClusterIT {
       undeleted.add(traffic.undeletedFlushQueues());
     }
     assertThat(Collections.max(undeleted)).as("flush queues left as a call ended").isBetween(1, 4);
+  }
+
+  enum Moment {
+    BURST,
+    PAUSE,
+    CLOSE
+  }
+
+  /** The queue's leader is on the first node and lives on, so no election frees a message. */
+  @ParameterizedTest
+  @EnumSource
+  void nothingStaysUnacknowledgedWhenAConsumersNodeDies(Moment moment) {
+    List<String> addresses = cluster.addresses();
+    DelayQueue producer = test.open(test.builder().addresses(addresses.get(0)).packing());
+    DelayQueue queue =
+        test.open(test.builder().addresses(addresses.get(1), addresses.get(2)).packing());
+    Semaphore gate = new Semaphore(150);
+    Recorder handler =
+        test.recorder(
+            delivery -> {
+              gate.acquire();
+              Thread.sleep(5);
+            });
+    ConsumerBuilder builder = queue.consumer().concurrency(4);
+    ConsumerHandle consumer = builder.start(handler);
+    List<String> texts = IntStream.range(0, 1_060).mapToObj(Integer::toString).toList();
+    texts.subList(0, 60).forEach(text -> producer.schedule(text, Duration.ZERO));
+    Instant burst = Instant.now().plusSeconds(2);
+    Eventually.all(
+        texts.subList(60, 1_060).stream()
+            .map(text -> producer.scheduleAsync(Message.of(text), burst))
+            .toList());
+    handler.await(154);
+
+    if (moment != Moment.BURST) {
+      new Thread(moment == Moment.PAUSE ? consumer::pause : consumer::close).start();
+      Eventually.holds(
+          () -> assertThat(consumer.state()).isNotEqualTo(ConsumerHandle.State.RUNNING));
+      // Time for the broker to hear whatever the consumer tells it.
+      Eventually.passes(Instant.now().plusMillis(300));
+    }
+    LocalNode node = cluster.nodes().get(1);
+    node.kill();
+    test.closeAfter(node::restart);
+    gate.release(100_000);
+    if (moment != Moment.BURST) {
+      builder.start(handler);
+    }
+
+    handler.awaitAll(texts);
+    Eventually.holds(
+        () ->
+            assertThat(cluster.nodes().get(0).ctl("list_queues", "-s", "name", "messages").lines())
+                .contains(test.name + "\t0"));
   }
 
   /** Calls a function of Ra on each replica but the leader's, which is on the first node. */

@@ -3,6 +3,7 @@ package dev.delayq;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.rabbitmq.client.Connection;
@@ -11,12 +12,16 @@ import com.rabbitmq.client.impl.ForgivingExceptionHandler;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -167,10 +172,16 @@ class ConnectingIT {
   }
 
   @Test
-  void aFactoryThatUsesNettyWorksAndRecovers() {
+  void aFactoryThatUsesNettyNeedsAnEventLoopGroupAndThenWorksAndRecovers() {
     TcpProxy proxy = test.proxy();
     ConnectionFactory factory = test.factory();
     factory.netty();
+    assertThatIllegalStateException()
+        .isThrownBy(() -> DelayQueue.builder().name(test.name).connectionFactory(factory).build())
+        .withMessageContaining("eventLoopGroup");
+    EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    test.closeAfter(() -> group.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync());
+    factory.netty().eventLoopGroup(group);
     DelayQueue queue =
         test.open(
             DelayQueue.builder()

@@ -151,7 +151,8 @@ class ConnectionFaultsIT {
     proxy.refuse();
     test.events.await("disconnected");
     Eventually.holds(() -> assertThat(consumer.state()).isEqualTo(ConsumerHandle.State.RECOVERING));
-    assertThat(queue.health().problems()).anyMatch(problem -> problem.contains("not connected"));
+    assertThat(queue.health().problems())
+        .anyMatch(problem -> problem.description().contains("not connected"));
 
     Message large = Message.of(new byte[15_000_000]);
     Instant start = Instant.now();

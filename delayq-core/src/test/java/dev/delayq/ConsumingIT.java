@@ -5,6 +5,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ConnectionFactory;
@@ -12,6 +13,7 @@ import com.rabbitmq.client.NoOpMetricsCollector;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.MDC;
 
 /** Concurrency, pausing, closing, and what a user's hooks see. */
 class ConsumingIT {
@@ -99,19 +103,21 @@ class ConsumingIT {
               queue.schedule("follow-up", ofHours(1));
               delivery.retryIn(ofHours(1));
             });
-    queue.consume(handler);
+    ConsumerHandle consumer = queue.consume(handler);
     handler.await(1);
 
     CompletableFuture<Void> closing =
         CompletableFuture.runAsync(queue::close, task -> new Thread(task).start());
-    Eventually.holds(() -> assertThat(test.depth(test.name)).isEqualTo(2));
+    Eventually.holds(() -> assertThat(consumer.state()).isEqualTo(ConsumerHandle.State.CLOSED));
     assertThat(closing).isNotDone();
     release.countDown();
 
     assertThat(closing).succeedsWithin(Eventually.TIMEOUT);
     assertThat(test.depth(test.name + ".wait.1h")).isEqualTo(2);
-    assertThat(test.depth(test.name)).isEqualTo(2);
-    assertThat(queue.health().problems()).containsExactly("the client is closed");
+    Eventually.holds(() -> assertThat(test.depth(test.name)).isEqualTo(2));
+    assertThat(queue.health().problems())
+        .map(Health.Problem::description)
+        .containsExactly("the client is closed");
     assertThatIllegalStateException()
         .isThrownBy(() -> queue.schedule("late", ofSeconds(1)))
         .withMessageContaining("closed");
@@ -274,9 +280,9 @@ class ConsumingIT {
             "scheduled id", "delivered m", "retried m in 100", "delivered m", "parked m");
     assertThat(threads)
         .containsExactlyInAnyOrder(
-            "delayq-" + test.name + "-callbacks",
+            "delayq-" + test.name + "-callbacks-1",
             "delayq-" + test.name + "-listener",
-            "delayq-" + test.name + "-handler-1");
+            "delayq-" + test.name + "-handler");
   }
 
   @Test
@@ -306,6 +312,81 @@ class ConsumingIT {
     queue.scheduleAsync(Message.of("m"), ofMillis(100)).join();
 
     Eventually.holds(() -> assertThat(seen).containsExactly("outer caller", "inner", "handler"));
+  }
+
+  @Test
+  void aRetryIsLoggedWithItsKeyAndTraceAndASlowAppenderHoldsUpNoConfirm() {
+    List<String> lines = new CopyOnWriteArrayList<>();
+    test.closeAfter(
+        Logs.watch(
+            test.name,
+            event -> {
+              lines.add(event.getFormattedMessage() + " " + event.getMDCPropertyMap());
+              assertThatNoException().isThrownBy(() -> Eventually.opens(release));
+            }));
+    DelayQueue queue =
+        test.open(
+            test.builder()
+                .aroundHandler(
+                    next ->
+                        delivery -> {
+                          MDC.put("traceId", "abc");
+                          try {
+                            next.handle(delivery);
+                          } finally {
+                            MDC.remove("traceId");
+                          }
+                        }));
+    Recorder handler =
+        test.recorder(
+            delivery -> {
+              if (delivery.attempt() < 3) {
+                throw new IOException("not yet");
+              }
+            });
+    queue.consumer().retry(RetryPolicy.fixed(ofMillis(100))).start(handler);
+
+    queue.schedule(
+        Message.of("m").withKey("order-7").withHeader("traceparent", "00-def"), Duration.ZERO);
+
+    handler.await(3);
+    assertThat(lines)
+        .singleElement()
+        .asString()
+        .contains("Attempt 1", "order-7", "00-def", "traceId=abc");
+    release.countDown();
+  }
+
+  @Test
+  void manyConsumersThatStopOneAfterAnotherParkNothing() throws Exception {
+    DelayQueue queue = fill(26);
+    List<Semaphore> gates = new ArrayList<>();
+    List<ConsumerHandle> consumers = new ArrayList<>();
+    Recorder started = test.recorder();
+    for (int i = 0; i < 25; i++) {
+      Semaphore gate = new Semaphore(0);
+      gates.add(gate);
+      consumers.add(
+          queue
+              .consumer()
+              .prefetch(1)
+              .start(
+                  delivery -> {
+                    started.handle(delivery);
+                    gate.acquire();
+                  }));
+    }
+    started.await(25);
+    consumers.forEach(ConsumerHandle::pause);
+
+    // Each last ack brings the message that is left, and each close requeues it.
+    for (int i = 0; i < 25; i++) {
+      gates.get(i).release();
+      consumers.get(i).close();
+    }
+
+    assertThat(test.consume(queue).await("25").delivery().attempt()).isOne();
+    assertThat(test.depth(test.name + ".parked")).isZero();
   }
 
   private DelayQueue fill(int messages) {

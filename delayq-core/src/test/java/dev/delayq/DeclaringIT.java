@@ -4,10 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatNoException;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.devbroker.LocalNode;
 import java.time.Duration;
 import java.time.Instant;
@@ -49,23 +46,6 @@ class DeclaringIT {
     removeHanging(hanging);
     test.events.await("delivered held");
     Eventually.holds(() -> assertThat(queue.health().problems()).isEmpty());
-  }
-
-  @Test
-  void aDeclareThatHangsOnTheLastChannelCostsANewConnectionAndNoOtherRoute() throws Exception {
-    String hanging = hangingWaitQueue();
-    ConnectionFactory factory = test.factory();
-    factory.setRequestedChannelMax(2);
-    DelayQueue queue = test.open(traffic.builder(test, factory).publishTimeout(ofSeconds(3)));
-    Recorder handler = test.consume(queue);
-    assertThatThrownBy(() -> queue.schedule("held", ofSeconds(2))).hasMessageContaining(hanging);
-
-    Eventually.holds(
-        () -> assertThatNoException().isThrownBy(() -> queue.schedule("other", ofMillis(100))));
-
-    handler.await("other");
-    test.events.await("recovered");
-    removeHanging(hanging);
   }
 
   @Test

@@ -85,15 +85,14 @@ class FailingWaitQueueIT {
 
   @Test
   void queuesWithNoLeaderThatTakeEveryChannelCostANewConnectionAndNoOtherCall() {
-    List<String> stuck = List.of(leaderless(2), leaderless(3));
-    ConnectionFactory factory = test.factory();
-    factory.setRequestedChannelMax(2);
-    DelayQueue queue = open(factory, ofMinutes(4));
+    List<Integer> seconds = IntStream.rangeClosed(1, 16).boxed().toList();
+    List<String> stuck = seconds.stream().map(this::leaderless).toList();
+    DelayQueue queue = open(test.factory(), ofMinutes(4));
     List<CompletableFuture<Scheduled>> calls =
-        List.of(
-            queue.scheduleAsync(Message.of("2"), ofSeconds(2)),
-            queue.scheduleAsync(Message.of("3"), ofSeconds(3)));
-    Eventually.holds(() -> assertThat(traffic.sent(AMQP.Basic.Publish.class)).hasSize(2));
+        seconds.stream()
+            .map(each -> queue.scheduleAsync(Message.of(each.toString()), ofSeconds(each)))
+            .toList();
+    Eventually.holds(() -> assertThat(traffic.sent(AMQP.Basic.Publish.class)).hasSize(16));
 
     Recorder handler = OtherWork.goesOn(test, queue);
 

@@ -11,6 +11,9 @@ import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.GetResponse;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
+import dev.delayq.internal.broker.Timeouts;
+import dev.delayq.internal.client.DelayQueueBuilder;
+import dev.delayq.internal.format.ResourceNames;
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -19,6 +22,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -103,6 +107,13 @@ final class Fixture implements AfterEachCallback {
 
   DelayQueue.Builder builder() {
     return DelayQueue.builder().uri(uri()).name(name).listener(events);
+  }
+
+  /** Makes a client look for deleted queues, bindings and timers several times a second. */
+  static DelayQueue.Builder watchful(DelayQueue.Builder builder) {
+    Duration often = Duration.ofMillis(300);
+    return ((DelayQueueBuilder) builder)
+        .timeouts(new Timeouts(Timeouts.DEFAULT.request(), often, often, often));
   }
 
   DelayQueue open() {
@@ -268,7 +279,7 @@ final class Fixture implements AfterEachCallback {
     AtomicReference<String> words = new AtomicReference<>();
     Eventually.holds(
         () -> {
-          List<Health.Problem> problems = queue.health().details();
+          List<Health.Problem> problems = queue.health().problems();
           assertThat(problems).map(Health.Problem::kind).contains(kind);
           words.set(
               problems.stream()
@@ -312,6 +323,7 @@ final class Fixture implements AfterEachCallback {
   private void removeFromBroker() throws Exception {
     for (String queue : queues) {
       channel().queueDelete(queue);
+      channel().queueDelete(new ResourceNames(name).suspects(queue));
     }
     for (String exchange : exchanges) {
       channel().exchangeDelete(exchange);

@@ -300,4 +300,44 @@ class KeysIT {
     assertThat(failure.mayHaveBeenStored()).isFalse();
     longer.cancel("the key");
   }
+
+  @Test
+  void aThreadsMessagesKeepTheirOrderWithAndWithoutKeys() {
+    DelayQueue queue = test.open();
+    // Declaring the key stream can take longer than a message waits for an earlier one.
+    queue.schedule(Message.of("").withKey("first"), ofHours(1));
+    List<String> texts = IntStream.range(0, 300).mapToObj(Integer::toString).toList();
+
+    Eventually.all(
+        texts.stream()
+            .map(
+                text ->
+                    Integer.parseInt(text) % 3 == 0
+                        ? Message.of(text).withKey(text)
+                        : Message.of(text))
+            .map(message -> queue.scheduleAsync(message, ofMillis(200)))
+            .toList());
+
+    Recorder handler = test.consume(queue);
+    handler.await(texts.size());
+    assertThat(handler.texts()).isEqualTo(texts);
+  }
+
+  @Test
+  void aKeyStreamThatIsOutOfReachStopsNoMessageWithoutAKey() {
+    TcpProxy proxy = test.proxy();
+    proxy.refuse();
+    DelayQueue queue =
+        test.open(
+            DelayQueue.builder()
+                .name(test.name)
+                .connectionFactory(test.factoryDiverting("keys", proxy)));
+    CompletableFuture<Scheduled> keyed =
+        queue.scheduleAsync(Message.of("keyed").withKey("k"), ofHours(1));
+
+    queue.schedule("plain", ofHours(1));
+
+    assertThat(keyed).isNotDone();
+    proxy.accept();
+  }
 }

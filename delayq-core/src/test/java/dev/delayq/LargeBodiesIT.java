@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,17 +19,18 @@ import org.junit.jupiter.api.io.TempDir;
 /** More bytes in the queue than the consumer's heap can hold. */
 @Tag("slow")
 class LargeBodiesIT {
-  private static final int MESSAGES = 40;
+  private static final int MESSAGES = 100;
 
   @RegisterExtension final Fixture test = new Fixture();
 
   @Test
-  void allAreHandledOnASmallHeapThoughTheFirstIsSlow(@TempDir Path directory) throws Exception {
+  void eightConsumersShareASmallHeapThoughTheFirstMessagesAreSlow(@TempDir Path directory)
+      throws Exception {
     // A node of its own, so that the load cannot take other tests down.
     test.use(test.closeAfter(Brokers.privateNode().start()).uri());
     DelayQueue queue = test.open();
     for (int i = 0; i < MESSAGES; i++) {
-      queue.schedule(Message.of(new byte[16 << 20]), Duration.ZERO);
+      queue.schedule(Message.of(new byte[4 << 20]), Duration.ZERO);
     }
     Path output = directory.resolve("output");
 
@@ -50,15 +52,16 @@ class LargeBodiesIT {
       Set<String> handled = ConcurrentHashMap.newKeySet();
       CountDownLatch left = new CountDownLatch(MESSAGES);
       try (DelayQueue queue = DelayQueue.builder().uri(arguments[0]).name(arguments[1]).build()) {
-        queue.consume(
-            delivery -> {
-              if (handled.isEmpty()) {
-                Thread.sleep(15_000);
-              }
-              if (handled.add(delivery.id())) {
-                left.countDown();
-              }
-            });
+        Instant slowUntil = Instant.now().plusSeconds(8);
+        for (int i = 0; i < 8; i++) {
+          queue.consume(
+              delivery -> {
+                Eventually.passes(slowUntil);
+                if (handled.add(delivery.id())) {
+                  left.countDown();
+                }
+              });
+        }
         left.await();
       }
     }

@@ -26,7 +26,7 @@ class LazyConnectingIT {
         queue.scheduleAsync(Message.of("early bird"), ofMillis(100));
 
     assertThat(consumer.state()).isEqualTo(ConsumerHandle.State.RECOVERING);
-    assertThat(queue.health().details())
+    assertThat(queue.health().problems())
         .map(Health.Problem::kind)
         .contains(Health.Kind.DISCONNECTED);
     test.events.await("disconnected");

@@ -84,7 +84,7 @@ class ManyParkedIT {
   }
 
   @Test
-  void aUserWithNoConfigurePermissionNeedsOneChannel() throws Exception {
+  void aUserNeedsNoConfigurePermission() throws Exception {
     LocalNode node = Brokers.administered();
     String virtualHost = test.useOwnVirtualHost();
     test.open().schedule("declares the route", ofMillis(100));
@@ -94,8 +94,6 @@ class ManyParkedIT {
     ConnectionFactory factory = test.factory();
     factory.setUsername(test.name);
     factory.setPassword("pw");
-    // The other is for declares.
-    factory.setRequestedChannelMax(2);
     DelayQueue.Builder builder = DelayQueue.builder().name(test.name).connectionFactory(factory);
     ParkedMessages parked = test.open(builder.provisionedUpTo(ofMillis(100))).admin().parked();
 

@@ -16,6 +16,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MessageTest {
   private static final byte[] EMPTY = new byte[0];
@@ -26,20 +27,12 @@ class MessageTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "10s, 10000",
-    "1.5, 1500",
-    "30 min, 1800000",
-    "2H, 7200000",
-    "' 100', 100",
-    "0.5ms, 1",
-    "soon, 10000",
-    "'', 10000"
-  })
-  void aBadExpirationSaysWhatToWrite(String given, String advice) {
+  @ValueSource(strings = {"10s", "1.5", "30 min", " 100", "soon", ""})
+  void aBadExpirationSaysWhatToWrite(String given) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Message.of("").withExpiration(given))
-        .withMessageEndingWith("write \"" + advice + "\"");
+        .withMessageContaining("whole milliseconds")
+        .withMessageEndingWith("write \"10000\"");
   }
 
   @Test

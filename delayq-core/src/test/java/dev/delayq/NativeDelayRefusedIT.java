@@ -74,7 +74,11 @@ class NativeDelayRefusedIT {
     claims.clear();
     proxy.cut();
 
-    Eventually.holds(() -> assertThat(queue.health().problems()).anyMatch(this::namesTheNeed));
+    Eventually.holds(
+        () ->
+            assertThat(queue.health().problems())
+                .map(Health.Problem::description)
+                .anyMatch(this::namesTheNeed));
     DelayQueueException failure =
         catchThrowableOfType(DelayQueueException.class, () -> queue.schedule("m", ofMinutes(1)));
     assertThat(failure.reason()).isEqualTo(Reason.NOT_SENT);

@@ -7,9 +7,11 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.GetResponse;
 import dev.delayq.devbroker.TcpProxy;
+import dev.delayq.internal.client.WholePacks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -86,10 +88,15 @@ class PackingIT {
   }
 
   @Test
-  void membersAreCancelledByTheirOwnKeys() {
-    List<Message> keyed = numbered(200).stream().map(each -> each.withKey(each.text())).toList();
-    schedulePacked(keyed, ofMillis(100));
-    DelayQueue queue = test.open();
+  void membersAreCancelledByTheirOwnKeys() throws Exception {
+    DelayQueue queue = test.open(test.builder().packing());
+    Eventually.all(
+        numbered(200).stream()
+            .map(each -> queue.scheduleAsync(each.withKey(each.text()), ofMillis(100)))
+            .toList());
+    Eventually.holds(() -> assertThat(test.depth(test.name + ".wait.100ms")).isZero());
+    assertThat(test.depth(test.name)).as("packs").isLessThan(100);
+
     queue.cancel("150");
     assertThat(queue.find("151")).isPresent();
 
@@ -116,10 +123,12 @@ class PackingIT {
   }
 
   @Test
-  void aPackThatComesBackIsSplit() throws Exception {
+  void aPackThatKeepsComingBackIsSplitAmongTheSuspects() throws Exception {
     schedulePacked(numbered(10), Duration.ZERO);
-    test.channel().basicGet(test.name, false);
-    test.channel().close();
+    for (int i = 0; i < 3; i++) {
+      Eventually.holds(() -> assertThat(test.channel().basicGet(test.name, false)).isNotNull());
+      test.channel().close();
+    }
     Recorder handler = test.recorder();
     TcpProxy proxy = test.proxy();
 
@@ -127,6 +136,22 @@ class PackingIT {
 
     assertThat(handler.await(10)).hasSize(10);
     assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isEqualTo(10);
+  }
+
+  @Test
+  void aBacklogOfPacksRunsInOrderWithNoCancelAndNoCopy() {
+    schedulePacked(numbered(5_000), Duration.ZERO);
+    Traffic traffic = new Traffic();
+
+    Recorder handler = test.consume(test.open(traffic.builder(test, test.factory())));
+
+    handler.await(5_000);
+    assertThat(handler.texts()).isEqualTo(numbered(5_000).stream().map(Message::text).toList());
+    assertThat(traffic.sent(AMQP.Basic.Qos.class))
+        .map(AMQP.Basic.Qos::getPrefetchCount)
+        .contains(32, 2);
+    assertThat(traffic.sent(AMQP.Basic.Cancel.class)).isEmpty();
+    assertThat(traffic.sent(AMQP.Basic.Publish.class)).isEmpty();
   }
 
   @Test
@@ -212,24 +237,9 @@ class PackingIT {
         .hasMessageStartingWith("packing cannot be combined with targetExchange \"mine\"");
   }
 
-  /** Nothing can be written until all the calls are made, so the packs are full. */
+  /** A client sends the first few messages of a timing alone. These tests need whole packs. */
   private List<Scheduled> schedulePacked(List<Message> messages, Duration delay) {
-    TcpProxy proxy = test.proxy();
-    DelayQueue.Builder builder =
-        DelayQueue.builder()
-            .name(test.name)
-            .connectionFactory(test.factoryDiverting("publishing", proxy));
-    try (DelayQueue producer = builder.packing().build()) {
-      proxy.holdReplies();
-      List<CompletableFuture<Scheduled>> calls =
-          messages.stream().map(message -> producer.scheduleAsync(message, delay)).toList();
-      if (messages.get(0).key().isPresent()) {
-        // Its record is confirmed after theirs.
-        producer.cancel("unused");
-      }
-      proxy.releaseReplies();
-      return Eventually.all(calls);
-    }
+    return WholePacks.schedule(test.factory(), test.name, messages, delay);
   }
 
   private void rejectOne(String queue) throws Exception {

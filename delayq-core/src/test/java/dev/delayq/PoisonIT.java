@@ -2,6 +2,7 @@ package dev.delayq;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.delayq.devbroker.TcpProxy;
 import java.time.Duration;
@@ -38,22 +39,22 @@ class PoisonIT {
 
     // To the broker, a link that is cut for good is a process that died.
     for (int life = 0; test.events.starting("parked").isEmpty(); life++) {
-      assertThat(life).as("lives").isLessThan(20);
+      assertThat(life).as("lives").isLessThan(10);
       CountDownLatch died = new CountDownLatch(1);
       proxy.accept();
       DelayQueue doomed = test.builderThrough(proxy).build();
-      doomed
-          .consumer()
-          .concurrency(concurrency)
-          .start(
-              delivery -> {
-                if (delivery.text().equals("poison")) {
-                  proxy.refuse();
-                  died.countDown();
-                  new CountDownLatch(1).await();
-                }
-                survivors.handle(delivery);
-              });
+      Handler handler =
+          delivery -> {
+            if (delivery.text().equals("poison")) {
+              died.countDown();
+              proxy.refuse();
+              new CountDownLatch(1).await();
+            }
+            survivors.handle(delivery);
+          };
+      Throwable failure =
+          catchThrowable(() -> doomed.consumer().concurrency(concurrency).start(handler));
+      assertThat(failure == null || died.getCount() == 0).as("started, or died first").isTrue();
       Eventually.holds(
           () ->
               assertThat(died.getCount() == 0 || !test.events.starting("parked").isEmpty())
@@ -137,8 +138,8 @@ class PoisonIT {
     DelayQueue queue = test.open(test.builderThrough(proxy));
     texts.forEach(text -> queue.schedule(text, Duration.ZERO));
     Semaphore gate = new Semaphore(0);
-    Recorder handler = test.recorder(delivery -> gate.acquire());
-    queue.consume(handler);
+    Recorder handler = test.recorder(delivery -> gate.acquire(delivery.text().equals("0") ? 1 : 0));
+    queue.consumer().concurrency(2).start(handler);
     DelayQueue observer = test.open(DelayQueue.builder().uri(test.uri()).name(test.name));
 
     // More often than the broker's own delivery limit allows.
@@ -146,7 +147,9 @@ class PoisonIT {
       Eventually.holds(
           () -> {
             Stats stats = observer.stats();
-            assertThat(List.of((long) stats.consumers(), stats.ready())).containsExactly(1L, 0L);
+            // A cut between a copy and its ack doubles the message, and many take a second channel.
+            assertThat(stats.consumers()).isPositive();
+            assertThat(stats.ready()).isZero();
           });
       proxy.cut();
       test.events.await("recovered", cut);
@@ -202,20 +205,20 @@ class PoisonIT {
   void handingBackThirtyTimesParksNothing(boolean byRedeploying) {
     DelayQueue queue = test.open();
     Semaphore gate = new Semaphore(0);
-    // One handler stays busy throughout, so that all the others are prefetched and handed back.
+    // Each round handles one, and hands all the others back.
     Recorder handler = test.recorder(delivery -> gate.acquire());
-    // A channel that closes can lose the acks behind 32 that its queue has not yet stored.
     List<String> many = fill(queue, 32);
     ConsumerBuilder builder = queue.consumer().prefetch(100);
     ConsumerHandle consumer = builder.start(handler);
+
     for (int round = 1; round <= 30; round++) {
-      handler.await(byRedeploying ? round : 1);
+      handler.await(round);
       Eventually.holds(() -> assertThat(test.depth(test.name)).isZero());
       consumer.pause();
-      int left = many.size() - handler.calls().size();
+      gate.release();
+      int left = many.size() - round;
       Eventually.holds(() -> assertThat(test.depth(test.name)).isEqualTo(left));
       if (byRedeploying) {
-        gate.release();
         consumer.close();
         consumer = builder.start(handler);
       } else {

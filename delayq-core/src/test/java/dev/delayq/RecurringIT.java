@@ -70,7 +70,7 @@ class RecurringIT {
 
   @Test
   void runningInstancesRestoreAPurgedJobAndLeaveACancelledOne() {
-    DelayQueue queue = test.open();
+    DelayQueue queue = test.open(Fixture.watchful(test.builder()));
     Recurrence yearly = Recurrence.every(ofDays(3_650));
     queue.recurring("cancelled", yearly, delivery -> {});
     queue.recurring("purged", yearly, delivery -> {});

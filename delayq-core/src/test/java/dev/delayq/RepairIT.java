@@ -34,7 +34,7 @@ class RepairIT {
   void whatIsDeletedIsRepaired(String what) throws Exception {
     // A private node retries a held message in seconds, where another may take three minutes.
     test.use(Brokers.administered().uri());
-    DelayQueue queue = test.open();
+    DelayQueue queue = test.open(Fixture.watchful(test.builder()));
     Recorder handler = test.consume(queue);
     queue.schedule("before", ofMillis(1_200));
     handler.await("before");

@@ -7,13 +7,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.rabbitmq.client.Command;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.TrafficListener;
+import com.rabbitmq.client.impl.CredentialsProvider;
 import dev.delayq.devbroker.TcpProxy;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -70,6 +73,46 @@ class ThreadFaultsIT {
 
     handler.await("m");
     assertThat(armed).isFalse();
+    Eventually.holds(() -> assertThat(queue.health().problems()).isEmpty());
+  }
+
+  @Test
+  void aCredentialsProviderThatThrowsForAWhileIsAskedAgain() {
+    TcpProxy proxy = test.proxy();
+    AtomicInteger refusals = new AtomicInteger();
+    ConnectionFactory factory = test.factory();
+    String user = factory.getUsername();
+    String password = factory.getPassword();
+    factory.setHost("127.0.0.1");
+    factory.setPort(proxy.port());
+    factory.setCredentialsProvider(
+        new CredentialsProvider() {
+          @Override
+          public String getUsername() {
+            if (armed.get()) {
+              refusals.incrementAndGet();
+              throw new IllegalStateException("the vault is sealed");
+            }
+            return user;
+          }
+
+          @Override
+          public String getPassword() {
+            return password;
+          }
+        });
+    DelayQueue queue = open(factory);
+    Recorder handler = test.consume(queue);
+
+    armed.set(true);
+    queue.schedule("on the open connection", Duration.ZERO);
+    proxy.cut();
+    Eventually.holds(() -> assertThat(refusals).hasValueGreaterThan(5));
+    assertThat(Fixture.awaitProblem(queue, Health.Kind.DISCONNECTED)).contains("sealed");
+    armed.set(false);
+
+    queue.schedule("m", ofMillis(100));
+    handler.await("m");
     Eventually.holds(() -> assertThat(queue.health().problems()).isEmpty());
   }
 

@@ -5,6 +5,7 @@ import com.rabbitmq.client.Command;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.Method;
 import com.rabbitmq.client.TrafficListener;
+import dev.delayq.internal.format.ResourceNames;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -13,6 +14,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Notes what a client asks of the broker. */
 final class Traffic implements TrafficListener {
   private final Collection<Method> sent = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger channelErrors = new AtomicInteger();
   private final AtomicInteger deletesAnswered = new AtomicInteger();
 
   DelayQueue.Builder builder(Fixture test, ConnectionFactory factory) {
@@ -30,21 +32,32 @@ final class Traffic implements TrafficListener {
         .count();
   }
 
+  /** The broker logs each. */
+  long channelErrors() {
+    return channelErrors.get();
+  }
+
   List<String> flushQueues() {
     return sent(AMQP.Queue.Declare.class).stream()
         .map(AMQP.Queue.Declare::getQueue)
-        .filter(queue -> queue.contains(".flush."))
+        .filter(queue -> queue.contains(".flush.") && !isWatchQueue(queue))
         .toList();
   }
 
   List<String> deletedQueues() {
-    return sent(AMQP.Queue.Delete.class).stream().map(AMQP.Queue.Delete::getQueue).toList();
+    return sent(AMQP.Queue.Delete.class).stream()
+        .map(AMQP.Queue.Delete::getQueue)
+        .filter(queue -> !isWatchQueue(queue))
+        .toList();
   }
 
   /** Counts the flush queues from their declare until the broker has answered their delete. */
   int undeletedFlushQueues() {
     // Each is deleted twice: first in case its name was left over.
-    return flushQueues().size() * 2 - deletesAnswered.get();
+    return flushQueues().size() * 2
+        + sent(AMQP.Queue.Delete.class).size()
+        - deletedQueues().size()
+        - deletesAnswered.get();
   }
 
   @Override
@@ -56,6 +69,12 @@ final class Traffic implements TrafficListener {
   public void read(Command command) {
     if (command.getMethod() instanceof AMQP.Queue.DeleteOk) {
       deletesAnswered.incrementAndGet();
+    } else if (command.getMethod() instanceof AMQP.Channel.Close) {
+      channelErrors.incrementAndGet();
     }
+  }
+
+  private static boolean isWatchQueue(String queue) {
+    return queue.endsWith(new ResourceNames("any").watchQueue().substring("any".length()));
   }
 }

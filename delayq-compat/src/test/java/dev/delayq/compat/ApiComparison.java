@@ -94,10 +94,12 @@ final class ApiComparison {
     }
   }
 
+  /** Users implement only the handlers, the listener, the recurrence and an outbox's look-up. */
   private static boolean isAllowed(JApiClass type, JApiCompatibilityChangeType change) {
     if (change == METHOD_ADDED_TO_INTERFACE
-        || change == METHOD_ABSTRACT_ADDED_IN_IMPLEMENTED_INTERFACE) {
-      return type.getFullyQualifiedName().endsWith("Builder");
+        || change == METHOD_ABSTRACT_ADDED_IN_IMPLEMENTED_INTERFACE
+        || change == JApiCompatibilityChangeType.METHOD_NOW_ABSTRACT) {
+      return !type.getFullyQualifiedName().matches(".*(Handler|Listener|Recurrence|Unsent)");
     }
     // As safe as a new default method (JLS 13.5), though japicmp counts it as a break.
     return change == METHOD_ABSTRACT_NOW_DEFAULT;

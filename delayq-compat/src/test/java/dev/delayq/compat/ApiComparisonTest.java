@@ -22,17 +22,17 @@ class ApiComparisonTest {
           """
           interface Q {}                            | interface R {}
           interface Q { void a(); }                 | interface Q {}
-          interface Q {}                            | interface Q { void a(); }
-          interface Q {}                            | interface Q extends Runnable {}
-          interface Q {}                            | interface Q extends R {} interface R { void a(); }
+          interface QListener {} | interface QListener { void a(); }
+          interface QListener {} | interface QListener extends Runnable {}
+          interface QListener {} | interface QListener extends R {} interface R { void a(); }
           interface Q extends Runnable {}           | interface Q {}
-          interface Q { default void a() {} }       | interface Q { void a(); }
+          interface QListener { default void a() {} } | interface QListener { void a(); }
           interface Q { void a(); }                 | interface Q { void a() throws Exception; }
           interface Q { Comparable<Long> a(); }     | interface Q { Comparable<Byte> a(); }
           interface Q { void a(Iterable<Long> b); } | interface Q { void a(Iterable<Byte> b); }
           interface Q { Object a(); }               | interface Q { String a(); }
           interface Q {}                            | sealed interface Q {} record R() implements Q {}
-          interface QBuilder { void a(); }          | interface QBuilder {}
+          interface Q { void a(); }          | interface Q {}
           class Q {}                                | final class Q {}
           class Q {}                                | class Q { private Q() {} }
           enum Q { A, B }                           | enum Q { A }
@@ -49,8 +49,8 @@ class ApiComparisonTest {
           interface Q {}            | interface Q { default void a() {} static void b() {} }
           interface Q { void a(); } | interface Q { default void a() {} }
           interface Q {}            | interface Q {} interface R { void a(); }
-          interface QBuilder {}     | interface QBuilder { void a(); }
-          interface QBuilder {}     | interface QBuilder extends Runnable {}
+          interface Q {}     | interface Q { void a(); }
+          interface Q {}     | interface Q extends Runnable {}
           class Q { void a() {} }   | class Q { public void b() {} }
           enum Q { A }              | enum Q { A, B }
           """)

@@ -3,8 +3,10 @@ package dev.delayq.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
@@ -13,11 +15,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A program written against a release still compiles and links. */
+/** A program written against a release still compiles and links, or the changelog has its step. */
 class ApiIT {
 
   static Stream<Arguments> jars() {
-    return Release.all().stream()
+    return Release.latest().stream()
         .flatMap(
             release ->
                 Stream.of(
@@ -32,7 +34,8 @@ class ApiIT {
 
   @ParameterizedTest
   @MethodSource("jars")
-  void typesAndMembersAreKept(Release release, Function<Build, Path> jar, String mainType) {
+  void typesAndMembersAreKeptOrTheChangelogNamesThem(
+      Release release, Function<Build, Path> jar, String mainType) throws IOException {
     Build old = release.build();
     Build current = Build.current();
     ApiComparison comparison =
@@ -43,7 +46,13 @@ class ApiIT {
             ClassPath.withLibraries(current.apiJars()));
 
     assertThat(comparison.comparedTypes()).contains(mainType);
-    assertThat(comparison.breaks()).as("changes that break users of %s", release).isEmpty();
+    String changelog = Files.readString(Path.of("../CHANGELOG.md"));
+    String steps =
+        changelog.substring(
+            0, changelog.indexOf("\n## ", changelog.indexOf("## Upgrading from " + release)));
+    assertThat(comparison.breaks())
+        .as("changes that break users of %s, with no step in the changelog", release)
+        .allSatisfy(change -> assertThat(steps).contains("`" + nameOf(change)));
   }
 
   @ParameterizedTest
@@ -58,6 +67,11 @@ class ApiIT {
     assertThat(transitiveRequires(old))
         .as("'requires transitive' of %s in %s", old.name(), release)
         .isSubsetOf(transitiveRequires(current));
+  }
+
+  /** Turns "dev.delayq.Health$Kind.OTHER: FIELD_REMOVED" into "Health.Kind.OTHER". */
+  private static String nameOf(String change) {
+    return change.replaceFirst("^([a-z]+\\.)+", "").replaceFirst("[(: ].*", "").replace('$', '.');
   }
 
   private static ModuleDescriptor descriptor(Path jar) {

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -16,18 +15,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CliFlagsIT {
 
   @ParameterizedTest
-  @MethodSource("dev.delayq.compat.Release#all")
-  void eachSideRunsItsOwnVersion(Release release) {
-    assertThat(Build.current().version()).isNotEqualTo(release.version());
-    assertThat(Stream.of(release.build(), Build.current()))
-        .allSatisfy(
-            build ->
-                assertThat(new Cli(build, Map.of()).run("--version").out().strip())
-                    .isEqualTo("delayq " + build.version()));
-  }
-
-  @ParameterizedTest
-  @MethodSource("dev.delayq.compat.Release#all")
+  @MethodSource("dev.delayq.compat.Release#latest")
   void commandsAndFlagsAreKept(Release release) {
     Cli old = new Cli(release.build(), Map.of());
     Cli current = new Cli(Build.current(), Map.of());

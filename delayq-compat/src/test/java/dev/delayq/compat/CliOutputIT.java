@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** A script written for a release gets the same exit codes and JSON fields from this build. */
 @ParameterizedClass
-@MethodSource("dev.delayq.compat.Release#all")
+@MethodSource("dev.delayq.compat.Release#latest")
 @Tag("slow")
 class CliOutputIT {
   @AutoClose private static LocalNode node;

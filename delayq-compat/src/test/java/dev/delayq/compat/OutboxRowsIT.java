@@ -10,7 +10,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.delayq.DelayQueue;
 import dev.delayq.Message;
 import dev.delayq.compat.Program.OutboxClient;
-import dev.delayq.compat.outbox.OutboxProgram;
+import dev.delayq.compat.second.OutboxProgram;
 import dev.delayq.devbroker.DevBroker;
 import dev.delayq.devbroker.internal.server.Database;
 import dev.delayq.devbroker.internal.server.MySql;
@@ -58,7 +58,8 @@ class OutboxRowsIT {
         BrokerFixture fixture = new BrokerFixture(broker);
         DelayQueue queue = DelayQueue.builder().uri(broker.uri()).name(fixture.name).build()) {
       pool.setJdbcUrl(url);
-      Class<? extends OutboxClient> release = ProgramLoader.loadOutboxClient(Release.SECOND);
+      Class<? extends OutboxClient> release =
+          ProgramLoader.loadOnSecondRelease("OutboxProgram").asSubclass(OutboxClient.class);
       List<OutboxClient> instances = new ArrayList<>();
       try {
         for (var version : List.of(release, release, OutboxProgram.class)) {

@@ -27,25 +27,24 @@ final class ProgramLoader {
         unused -> link(COMPILED.computeIfAbsent(compiledAgainst, ProgramLoader::compile), runOn));
   }
 
-  /** Compiles the {@code outbox} package against a release, and loads it with that release. */
-  static Class<? extends Program.OutboxClient> loadOutboxClient(Release release) throws Exception {
-    Path classes = Path.of("target", "programs", "outbox-" + release.commit()).toAbsolutePath();
+  /** Compiles the {@code second} package against that release, and loads a class with it. */
+  static Class<?> loadOnSecondRelease(String className) throws Exception {
+    Release release = Release.SECOND;
+    Path classes = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "second");
     List<Path> path = new ArrayList<>(ReleaseCompiler.outbox(release));
     path.add(classes);
     List<URL> urls = new ArrayList<>();
-    Files.createDirectories(classes);
     for (Path entry : path) {
       urls.add(entry.toUri().toURL());
     }
     path.add(ClassPath.locationOf(Program.class));
-    Jdk.compile(SOURCES.resolveSibling("outbox"), classes, "-cp", ClassPath.withLibraries(path));
+    Jdk.compile(SOURCES.resolveSibling("second"), classes, "-cp", ClassPath.withLibraries(path));
     return new URLClassLoader(release.version(), urls.toArray(URL[]::new), new WithoutDelayq())
-        .loadClass("dev.delayq.compat.outbox.OutboxProgram")
-        .asSubclass(Program.OutboxClient.class);
+        .loadClass("dev.delayq.compat.second." + className);
   }
 
   private static Path compile(Release release) {
-    Path classes = Path.of("target", "programs", release.version()).toAbsolutePath();
+    Path classes = Path.of("target", "programs", release.commit()).toAbsolutePath();
     List<Path> classPath = List.of(release.build().core(), ClassPath.locationOf(Program.class));
     try {
       Jdk.compile(SOURCES, classes, "-cp", ClassPath.withLibraries(classPath));

@@ -4,17 +4,20 @@ import java.util.List;
 
 /** A released version, and the commit that it was built from. */
 record Release(String version, String commit) {
-  private static final List<Release> ALL =
-      List.of(
-          // Add a line for each release.
-          new Release("0.1.0", "ecd5cb80bf2d2f132a308b191c9e62fe031ac280"));
+  static final Release FIRST = new Release("0.1.0", "ecd5cb80bf2d2f132a308b191c9e62fe031ac280");
 
-  /** The first with an outbox. */
+  /** The first with packs, recurring jobs and an outbox. */
   static final Release SECOND =
       new Release("0.2.0-SNAPSHOT", "e95133912e804c58f5fde3bda4255b75bcf843c7");
 
+  /** What each of these stored must work with this build. */
   static List<Release> all() {
-    return ALL;
+    return List.of(FIRST, SECOND);
+  }
+
+  /** Programs are checked against this one. Each earlier break was checked when it was made. */
+  static List<Release> latest() {
+    return List.of(SECOND);
   }
 
   Build build() {
@@ -23,6 +26,6 @@ record Release(String version, String commit) {
 
   @Override
   public String toString() {
-    return version;
+    return commit.substring(0, 7);
   }
 }

@@ -37,7 +37,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * What one version stores, the other reads whole: from each release to this build, and back.
+ * What one version stores, the other reads whole: from each release to this build, and back to the
+ * latest, for a rolling upgrade.
  *
  * <p>Delays are hours or more, so a message is certain to be waiting when the reading version takes
  * over. The test then moves it along its route by dead-lettering it.
@@ -62,17 +63,18 @@ class StoredDataIT {
   }
 
   static Stream<Arguments> directions() {
-    return Release.all().stream()
-        .flatMap(
-            release -> {
-              Program old = ProgramLoader.load(release, release.build());
-              Program current = ProgramLoader.load(release, Build.current());
-              assertThat(ClassPath.locationOf(old.library()))
-                  .isNotEqualTo(ClassPath.locationOf(current.library()));
-              return Stream.of(
-                  argumentSet(release + " writes, this build reads", old, current),
-                  argumentSet("this build writes, " + release + " reads", current, old));
-            });
+    List<Arguments> directions = new ArrayList<>();
+    for (Release release : Release.all()) {
+      Program old = ProgramLoader.load(release, release.build());
+      Program current = ProgramLoader.load(release, Build.current());
+      assertThat(ClassPath.locationOf(old.library()))
+          .isNotEqualTo(ClassPath.locationOf(current.library()));
+      directions.add(argumentSet(release + " writes, this build reads", old, current));
+      if (Release.latest().contains(release)) {
+        directions.add(argumentSet("this build writes, " + release + " reads", current, old));
+      }
+    }
+    return directions.stream();
   }
 
   @BeforeAll

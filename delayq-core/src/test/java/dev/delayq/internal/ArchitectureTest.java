@@ -32,17 +32,36 @@ class ArchitectureTest {
           Map.entry("support", List.of()),
           Map.entry("format", List.of("support")),
           Map.entry("layout", List.of("format")),
-          Map.entry("spi", List.of("layout")),
-          Map.entry("amqp.connection", List.of("spi")),
-          Map.entry("amqp.topology", List.of("amqp.connection")),
-          Map.entry("amqp.publish", List.of("amqp.topology")),
-          Map.entry("amqp.keys", List.of("amqp.publish")),
-          Map.entry("amqp.consume", List.of("amqp.topology")),
-          Map.entry("amqp", List.of("amqp.keys", "amqp.consume")),
-          Map.entry("client", List.of("amqp")));
+          Map.entry("broker", List.of("layout")),
+          Map.entry("schedule", List.of("broker")),
+          Map.entry("handle", List.of("schedule")),
+          Map.entry("rabbit", List.of("broker")),
+          Map.entry("rabbit.declare", List.of("rabbit")),
+          Map.entry("rabbit.publish", List.of("rabbit.declare")),
+          Map.entry("rabbit.consume", List.of("rabbit.declare")),
+          Map.entry("rabbit.admin", List.of("rabbit.declare")),
+          Map.entry("packing", List.of("handle")),
+          Map.entry("expiring", List.of("handle")),
+          Map.entry("keys", List.of("handle")),
+          Map.entry("keys.stream", List.of("keys", "rabbit.publish")),
+          Map.entry("prepared", List.of("keys")),
+          Map.entry("jobs", List.of("keys")),
+          Map.entry("parked", List.of("keys")),
+          Map.entry(
+              "client",
+              List.of(
+                  "packing",
+                  "expiring",
+                  "keys.stream",
+                  "prepared",
+                  "jobs",
+                  "parked",
+                  "rabbit.consume",
+                  "rabbit.admin")));
 
+  /** So a feature goes by deleting its folder, its wiring and the features that stand on it. */
   @Test
-  void dependenciesRunOneWay() {
+  void aFeatureIsUsedOnlyByTheWiringAndByItsNamedNeighbours() {
     for (String name : BELOW.keySet()) {
       String[] allowed = usableFrom(name).map(each -> INTERNAL + each).toArray(String[]::new);
       noClasses()
@@ -71,33 +90,33 @@ class ArchitectureTest {
   }
 
   @Test
-  void inTheClientOnlyTheBuildersKnowOfRabbitMq() {
+  void theWaysOutAndInKnowNoFeaturesFormat() {
     noClasses()
         .that()
-        .resideInAPackage(INTERNAL + "client")
-        .and()
-        .haveNameNotMatching(".*(Queue|Client)Builder")
+        .resideInAnyPackage(INTERNAL + "schedule", INTERNAL + "handle", INTERNAL + "rabbit..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage(INTERNAL + "amqp..")
+        .haveNameMatching(".*\\.format\\.(Pack|KeyRecord|JobTimer|StoredCall)\\b.*")
         .check(CORE);
   }
 
   @Test
   void decisionsUseNoChannelAndReadNoClock() {
+    String decisions =
+        "DeclaredGroups|TopologyChecker|ConfirmTracker|ChannelPool|ConsumerState|Holdings|Feed|Credit"
+            + "|Subscription|Dispatcher|Redeliveries|QueueConsumer|Settler";
     classes()
         .that()
         .haveNameMatching(
-            ".*\\.(format\\..*|layout\\..*|KeyIndex|ConnectionState|DeclaredGroups|TopologyChecker"
-                + "|ConfirmTracker|ChannelPool|ConsumerState|UnackedDeliveries|WaitingDeliveries|RunningHandlers|ByteLimit|ConsumerTimeouts)")
+            ".*\\.(format\\..*|layout\\..*|KeyIndex|ConnectionState|" + decisions + ")")
         .should()
         .onlyDependOnClassesThat()
         .haveNameNotMatching(
-            "java\\.lang\\.(System|Thread)|java\\.time\\.Clock|.*\\.(Rpc|Consumer)?Channel|.*Connection")
+            "java\\.lang\\.(System|Thread)|java\\.time\\.Clock|.*\\.(Rpc)?Channel|.*Connection")
         .check(CORE);
     noClasses()
         .that()
-        .haveNameMatching(".*\\.(DeclaredGroups|ConfirmTracker|ConsumerState|ConsumerTimeouts)")
+        .haveNameMatching(".*\\.(" + decisions + ")")
         .should()
         .callMethod(Deadline.class, "after", Duration.class)
         .check(CORE);

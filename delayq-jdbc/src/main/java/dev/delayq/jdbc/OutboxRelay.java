@@ -39,12 +39,7 @@ public final class OutboxRelay implements AutoCloseable {
   private static final String IF_MISSING =
       "; run the script for your database from dev/delayq/jdbc in the delayq-jdbc jar";
 
-  private record RelayHealth(List<Health.Problem> details) implements Health {
-    @Override
-    public List<String> problems() {
-      return details.stream().map(Health.Problem::description).toList();
-    }
-  }
+  private record RelayHealth(List<Health.Problem> problems) implements Health {}
 
   /** A caller that waits for the rows up to an id, which the next round looks up. */
   private static final class Flush {

@@ -26,7 +26,7 @@ record Queues(
     try {
       return (lane.route().equals(Lane.ANY_ROUTE)
               || lane.route().equals(routes.apply(lane.queue())))
-          && byName.apply(lane.queue()).health().details().stream()
+          && byName.apply(lane.queue()).health().problems().stream()
               .noneMatch(problem -> CUT_OFF.contains(problem.kind()));
     } catch (RuntimeException unknown) {
       return false;

@@ -471,7 +471,7 @@ abstract class OutboxContract {
 
     assertThat(textsAfterRelaying(relay)).containsExactly("fine");
     eventually(() -> assertThat(relay.rowsSetAside()).isOne());
-    assertThat(relay.health().details())
+    assertThat(relay.health().problems())
         .singleElement()
         .satisfies(
             problem -> {
@@ -548,7 +548,7 @@ abstract class OutboxContract {
     outbox = outbox.withTable(schema() + "." + other);
     OutboxRelay relay = startRelay();
     eventually(() -> assertThat(kinds(relay)).containsExactly(Health.Kind.OUTBOX_UNREACHABLE));
-    assertThat(relay.health().problems().get(0)).contains(other, "run the script");
+    assertThat(relay.health().problems().get(0).description()).contains(other, "run the script");
 
     outbox.createTables();
     outbox.createTables();
@@ -592,7 +592,7 @@ abstract class OutboxContract {
   }
 
   private static List<Health.Kind> kinds(OutboxRelay relay) {
-    return relay.health().details().stream().map(Health.Problem::kind).toList();
+    return relay.health().problems().stream().map(Health.Problem::kind).toList();
   }
 
   Scheduled schedule(Connection connection, Message message) throws SQLException {

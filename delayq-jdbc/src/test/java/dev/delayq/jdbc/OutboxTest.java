@@ -40,7 +40,9 @@ class OutboxTest {
         };
     try (OutboxRelay relay = Outbox.of(source, Map.of()).startRelay()) {
       Tables.eventually(() -> assertThat(relay.health().problems()).hasSize(1));
-      assertThat(relay.health().problems().get(0)).contains("08001").doesNotContain("hunter2");
+      assertThat(relay.health().problems().get(0).description())
+          .contains("08001")
+          .doesNotContain("hunter2");
     }
   }
 

@@ -158,7 +158,7 @@ class RelayFaultsIT {
     commit(cutOff, Message.of("waiting"));
     eventually(
         () ->
-            assertThat(first.health().details())
+            assertThat(first.health().problems())
                 .map(Health.Problem::kind)
                 .containsExactly(Health.Kind.OUTBOX_LAGGING));
 

@@ -4,7 +4,7 @@ import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.Message;
 import dev.delayq.ParkedMessage;
-import dev.delayq.internal.spi.Transport;
+import dev.delayq.internal.client.DelayQueueBuilder;
 import dev.delayq.internal.support.Checks;
 import java.time.Clock;
 import java.time.Duration;
@@ -60,7 +60,7 @@ public final class InMemoryBroker {
    * @throws IllegalStateException if it has no name, or its options contradict each other
    */
   public DelayQueue connect(DelayQueue.Builder builder) {
-    if (!(Checks.given("the builder", builder) instanceof Transport.Pluggable real)) {
+    if (!(Checks.given("the builder", builder) instanceof DelayQueueBuilder real)) {
       throw new IllegalArgumentException(
           "the builder is a "
               + builder.getClass().getName()
@@ -68,6 +68,7 @@ public final class InMemoryBroker {
     }
     return real.buildOver(
         settings -> new MemoryTransport(store, runner, settings, failures),
+        store::keys,
         runner.assertionWatch());
   }
 

@@ -1,17 +1,18 @@
 package dev.delayq.testkit;
 
 import dev.delayq.ConsumerHandle;
+import dev.delayq.internal.broker.Consuming;
+import dev.delayq.internal.broker.DeliveryProcessor;
+import dev.delayq.internal.broker.Settlement;
+import dev.delayq.internal.broker.Settlement.Reply;
 import dev.delayq.internal.layout.DelaySettings;
-import dev.delayq.internal.spi.Consuming;
-import dev.delayq.internal.spi.DeliveryProcessor;
-import dev.delayq.internal.spi.Pace;
-import dev.delayq.internal.spi.Pacer;
-import dev.delayq.internal.spi.Settlement;
-import dev.delayq.internal.spi.Settlement.Reply;
 import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.Pace;
+import dev.delayq.internal.support.Pacer;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -30,12 +31,12 @@ final class MemoryConsumer implements ConsumerHandle {
   private Instant since;
 
   MemoryConsumer(
-      Store store, DelaySettings settings, Consuming.Source source, DeliveryProcessor processor) {
+      Store store, DelaySettings settings, Consuming.Plan plan, DeliveryProcessor processor) {
     this.store = store;
     this.settings = settings;
-    this.queue = source.queue();
+    this.queue = plan.source().queue();
     this.processor = processor;
-    this.pace = source.pace();
+    this.pace = plan.pace();
     this.pacer = new Pacer(pace, 0);
     this.since = store.now();
   }
@@ -57,8 +58,12 @@ final class MemoryConsumer implements ConsumerHandle {
     if (toRun.isEmpty()) {
       return ready.isEmpty() ? Optional.empty() : Optional.of(store.now());
     }
+    long now = nanos(store.now());
     long arrivedAt = Math.max(0, nanos(toRun.get(0).arrivesAt()));
-    long wait = pacer.untilBatch(toRun.size(), arrivedAt, nanos(store.now()));
+    long wait =
+        toRun.get(0).stored().runsAlone()
+            ? pacer.untilBatch(1, now - pace.longestWait().toNanos(), now)
+            : pacer.untilBatch(toRun.size(), arrivedAt, now);
     return Optional.of(store.now().plusNanos(wait));
   }
 
@@ -66,33 +71,41 @@ final class MemoryConsumer implements ConsumerHandle {
   List<QueuedMessage> handleBatch() {
     long now = nanos(store.now());
     // With no permit left, all that is ready is withdrawn.
-    List<QueuedMessage> batch = store.take(queue, Math.max(1, pacer.batchSize(now)));
-    List<DeliveryProcessor.Task> tasks =
-        batch.stream().map(queued -> processor.accept(queued.stored().delivery(), 0)).toList();
-    pacer.started((int) tasks.stream().filter(task -> !task.isWithdrawn()).count(), now);
-    processor.run(tasks).forEach(outcome -> settle(outcome.get()));
-    return batch;
+    List<QueuedMessage> ready = store.readyIn(queue, Math.max(1, pacer.batchSize(now)));
+    List<QueuedMessage> taken = new ArrayList<>();
+    List<DeliveryProcessor.Task> batch = new ArrayList<>();
+    for (QueuedMessage queued : ready) {
+      if (!batch.isEmpty() && (queued.stored().runsAlone() || batch.get(0).runsAlone())) {
+        break;
+      }
+      store.remove(queued);
+      taken.add(queued);
+      for (DeliveryProcessor.Task task : processor.accept(queued.stored().delivery())) {
+        task.screen().join().ifPresentOrElse(this::settle, () -> batch.add(task));
+      }
+    }
+    if (!batch.isEmpty()) {
+      pacer.started(batch.size(), now);
+      processor.run(batch);
+      batch.forEach(task -> settle(task.outcome()));
+    }
+    return taken;
   }
 
   private long nanos(Instant time) {
     return TimeUnit.NANOSECONDS.convert(Duration.between(since, time));
   }
 
-  private void settle(Settlement outcome) {
-    Settlement settlement = outcome;
-    if (settlement instanceof Settlement.Republish republish) {
-      store.publish(settings, republish.copy());
-      republish.whenConfirmed().run();
-      settlement = republish.acknowledge();
-    }
-    if (settlement instanceof Settlement.Recorded recorded) {
-      recorded.append().get().join();
-    } else if (settlement != Reply.ACK) {
+  private void settle(Settlement settlement) {
+    if (settlement.reply() != Reply.ACK) {
       throw new IllegalStateException(
           "the outcome "
               + settlement
               + " is unknown here; use the same version of delayq-testkit and delayq-core");
     }
+    Optional.ofNullable(settlement.copy()).ifPresent(copy -> store.publish(settings, copy));
+    Optional.ofNullable(settlement.announce()).ifPresent(Runnable::run);
+    Optional.ofNullable(settlement.record()).ifPresent(record -> record.get().join());
   }
 
   @Override

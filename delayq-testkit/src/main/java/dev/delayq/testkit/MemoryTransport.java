@@ -2,12 +2,11 @@ package dev.delayq.testkit;
 
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueueException;
+import dev.delayq.internal.broker.Administration;
+import dev.delayq.internal.broker.DeliveryProcessor;
+import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.OutboundMessage;
-import dev.delayq.internal.spi.Administration;
-import dev.delayq.internal.spi.DeliveryProcessor;
-import dev.delayq.internal.spi.KeyLog;
-import dev.delayq.internal.spi.Transport;
 import dev.delayq.internal.support.Deadline;
 import java.time.Clock;
 import java.time.Duration;
@@ -78,13 +77,13 @@ final class MemoryTransport implements Transport, Administration {
   }
 
   @Override
-  public KeyLog keys() {
-    return store.keys(settings);
+  public String login() {
+    return "guest";
   }
 
   @Override
-  public ConsumerHandle subscribe(Source source, DeliveryProcessor processor) {
-    MemoryConsumer consumer = new MemoryConsumer(store, settings, source, processor);
+  public ConsumerHandle subscribe(Plan plan, DeliveryProcessor processor) {
+    MemoryConsumer consumer = new MemoryConsumer(store, settings, plan, processor);
     runner.add(consumer);
     consumers.add(consumer);
     return consumer;

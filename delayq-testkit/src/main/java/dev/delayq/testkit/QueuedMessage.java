@@ -1,7 +1,7 @@
 package dev.delayq.testkit;
 
 import dev.delayq.Route;
-import dev.delayq.internal.spi.StoredMessage;
+import dev.delayq.internal.client.StoredMessage;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;

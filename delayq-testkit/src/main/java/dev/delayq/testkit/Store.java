@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.delayq.DropReason;
 import dev.delayq.ParkedMessage;
 import dev.delayq.Route;
+import dev.delayq.internal.client.StoredMessage;
 import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.OutboundMessage;
-import dev.delayq.internal.spi.StoredMessage;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -100,13 +100,6 @@ final class Store {
     now = waiting.first().arrivesAt();
     release();
     return true;
-  }
-
-  /** Removes the messages that have been ready the longest in this queue. */
-  synchronized List<QueuedMessage> take(String queue, int most) {
-    List<QueuedMessage> taken = readyIn(queue, most);
-    taken.forEach(this::remove);
-    return taken;
   }
 
   /** Messages that were cancelled or replaced do not count towards the most. */

@@ -8,9 +8,9 @@ import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
   @Test
-  void theKitSeesOfCoreOnlyItsSpiAndTheValuesInIt() {
+  void theKitSeesOfCoreOnlyWhatABrokerNeeds() {
     String allowed =
-        "spi\\.|support\\.(Checks|Deadline|Text)"
+        "broker\\.|support\\.(Checks|Deadline|Pace|Text)|keys\\.Key(Directory|Index|Log)|client\\.(DelayQueueBuilder|StoredMessage)"
             + "|format\\.(Destination|InboundMessage|KeyRecord|ResourceNames)"
             + "|layout\\.(DelaySettings|OutboundMessage|PublishRoute)";
     classes()

@@ -45,6 +45,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a delay queue does on any broker. */
 abstract class DelayQueueContract {
@@ -575,8 +577,7 @@ abstract class DelayQueueContract {
             });
 
     expectRuns("parked", "later", "a", "b", "a", "b");
-    assertThat(sizes).startsWith(4);
-    assertThat(runs.get(4).at()).isAfterOrEqualTo(runs.get(4).delivery().dueAt().plusSeconds(3));
+    assertThat(sizes).as("the retries run alone").containsExactly(4, 1, 1);
     expectParked(queue, 1);
     eventually(() -> assertThat(stage(queue, "later")).isEqualTo("WAITING 2"));
   }
@@ -621,6 +622,63 @@ abstract class DelayQueueContract {
     eventually(() -> assertThat(sizes.stream().mapToInt(size -> size).sum()).isEqualTo(30));
     // One whose cancel is found just as its batch starts still takes a place.
     assertThat(sizes).hasSizeLessThanOrEqualTo(5);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void oneMessageThatFailsItsBatchIsTheOnlyOneParked(boolean atOnce) {
+    DelayQueue queue = client();
+    List<String> texts = IntStream.range(0, 100).mapToObj(Integer::toString).toList();
+    texts.stream()
+        .map(text -> queue.scheduleAsync(Message.of(text), Duration.ZERO))
+        .toList()
+        .forEach(CompletableFuture::join);
+    RetryPolicy fixed = RetryPolicy.fixed(SHORT).maxAttempts(3);
+    List<String> handled = new CopyOnWriteArrayList<>();
+
+    queue
+        .consumer()
+        .retry(atOnce ? fixed.parkOn(ArithmeticException.class) : fixed)
+        .startBatch(
+            100,
+            ofSeconds(20),
+            batch -> {
+              List<String> bodies = batch.stream().map(Delivery::text).toList();
+              if (bodies.contains("42")) {
+                throw new ArithmeticException();
+              }
+              handled.addAll(bodies);
+            });
+
+    eventually(() -> assertThat(queue.stats().parked()).isOne());
+    eventually(() -> assertThat(handled).hasSize(99).doesNotHaveDuplicates());
+    assertThat(queue.admin().parked().peek(100))
+        .map(parked -> parked.text() + " at attempt " + parked.attempts())
+        .containsExactly("42 at attempt " + (atOnce ? 1 : 3));
+  }
+
+  @Test
+  void aWrapperGoesAroundBatchesOrIsRefused() {
+    DelayQueue onlyForSingles = client(builder -> builder.aroundHandler(next -> next));
+    assertThatIllegalStateException()
+        .isThrownBy(() -> onlyForSingles.consumer().startBatch(2, SHORT, batch -> {}))
+        .withMessageContaining("aroundHandler");
+
+    List<String> steps = new CopyOnWriteArrayList<>();
+    DelayQueue queue =
+        client(
+            builder ->
+                builder.aroundHandler(
+                    next -> next,
+                    next ->
+                        batch -> {
+                          steps.add("wrapper");
+                          next.handle(batch);
+                        }));
+    queue.consumer().startBatch(2, SHORT, batch -> steps.add("handler"));
+    queue.schedule("m", Duration.ZERO);
+
+    eventually(() -> assertThat(steps).containsExactly("wrapper", "handler"));
   }
 
   @Test
@@ -688,18 +746,16 @@ abstract class DelayQueueContract {
     eventually(() -> assertThat(own.stats().ready()).isOne());
     Stats stats = own.stats();
     if (usesNativeDelay()) {
-      assertThat(stats.waitingIfKnown()).isEmpty();
       assertThatIllegalStateException()
           .isThrownBy(stats::waiting)
-          .withMessageContaining("waitingIfKnown");
+          .withMessageContaining("nativeDelay");
       assertThat(stats.waitingByQueue()).isEmpty();
       assertThat(stats.toString()).contains("waiting=unknown");
     } else {
-      assertThat(stats.waitingIfKnown()).hasValue(2);
+      assertThat(stats.waiting()).isEqualTo(2);
     }
     DelayQueue withWaitQueues = client(UnaryOperator.identity(), false);
     Stats itsStats = withWaitQueues.stats();
-    assertThat(itsStats.waitingIfKnown()).isEqualTo(stats.waitingIfKnown());
     assertThat(itsStats.waiting()).isEqualTo(usesNativeDelay() ? 0 : 2);
     assertThat(withWaitQueues.admin().purge()).isEqualTo(3);
   }

@@ -3,7 +3,7 @@ package dev.delayq.cli.broker;
 import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.cli.console.CliException;
-import dev.delayq.internal.amqp.connection.BrokerUri;
+import dev.delayq.internal.rabbit.BrokerUri;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;

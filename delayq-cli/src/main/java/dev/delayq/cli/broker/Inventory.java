@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
   private static final Pattern OWN_QUEUE =
-      Pattern.compile("(.+)(?:\\.parked|" + ResourceNames.WAIT_SUFFIX + ")");
+      Pattern.compile("(.+?)(?:\\.parked|\\.suspects/.+|" + ResourceNames.WAIT_SUFFIX + ")");
   private static final Pattern OWN_EXCHANGE = Pattern.compile("(.+)\\.(?:in|after\\.(\\w+))");
 
   /** A binding of delayq's, with the value of its routing header. */
@@ -54,6 +54,12 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
   /** Names the queues of a delay queue's recurring jobs. */
   public List<String> jobQueues(String name) {
     return queuesWhere(queue -> ownerOfJobQueue(queue).filter(name::equals).isPresent());
+  }
+
+  /** Names the queues in which a delay queue's consumers keep their suspects. */
+  public List<String> suspectQueues(String name) {
+    String prefix = new ResourceNames(name).suspectsPrefix();
+    return queuesWhere(queue -> queue.startsWith(prefix) && isUnlimited(queue));
   }
 
   /**

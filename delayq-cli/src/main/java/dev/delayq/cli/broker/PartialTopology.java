@@ -9,8 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds and deletes the queues and exchanges of a delay queue that is incomplete. Core's client
- * cannot: it either refuses to start or first declares what is missing.
+ * Finds what there is of a delay queue, of which core's client can tell only whether it is whole.
  */
 public final class PartialTopology implements AutoCloseable {
   private final ExpectedTopology expected;
@@ -37,15 +36,6 @@ public final class PartialTopology implements AutoCloseable {
     return connection.replyCode(
             channel -> channel.queueDeclare(target, true, false, false, arguments))
         == AMQP.PRECONDITION_FAILED;
-  }
-
-  /** Deletes the target first: if it alone were left, a second attempt would not find it. */
-  public void delete() {
-    if (expected.roles().get(expected.target()) == Role.TARGET) {
-      delete(expected.target(), channel -> channel.queueDelete(expected.target()));
-    }
-    deleteQueues(expected.innerQueues());
-    expected.exchanges().forEach(name -> delete(name, channel -> channel.exchangeDelete(name)));
   }
 
   public void deleteQueues(List<String> queues) {

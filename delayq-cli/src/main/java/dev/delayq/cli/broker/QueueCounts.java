@@ -93,7 +93,14 @@ public record QueueCounts(
         .forEachOrdered(queue -> waiting.put(queue, depth.apply(queue).messages()));
     Depth due = target == null ? Depth.UNKNOWN : depth.apply(target);
     Depth parked = depth.apply(new ResourceNames(name).parked());
-    return new QueueCounts(waiting, due.messages(), parked.messages(), due.consumers());
+    Long ready = due.messages();
+    Long suspects =
+        target == null ? null : depth.apply(new ResourceNames(name).suspects(target)).messages();
+    return new QueueCounts(
+        waiting,
+        ready == null || suspects == null ? null : Long.valueOf(ready + suspects),
+        parked.messages(),
+        due.consumers());
   }
 
   public QueueCounts with(DelayedCount count) {

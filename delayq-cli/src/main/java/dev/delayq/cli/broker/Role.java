@@ -8,6 +8,7 @@ public enum Role {
   TARGET,
   /** The target given by --target-queue. */
   USER_TARGET,
+  SUSPECTS,
   PARKED,
   KEYS,
   DISCARD,

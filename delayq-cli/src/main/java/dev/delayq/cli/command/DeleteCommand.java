@@ -8,6 +8,7 @@ import dev.delayq.cli.broker.FoundLayout;
 import dev.delayq.cli.broker.PartialTopology;
 import dev.delayq.cli.broker.QueueCounts;
 import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.console.DelayText;
 import dev.delayq.cli.console.ExitCode;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.Confirmation;
@@ -32,9 +33,14 @@ final class DeleteCommand extends QueueCommand {
         });
     try (DelayQueue client = openIfComplete().orElse(null);
         PartialTopology topology = new PartialTopology(address(), builder())) {
-      Optional<List<String>> listed = jobQueuesIfTheApiAnswers();
-      List<String> jobQueues = topology.withoutNamedQueues(listed.orElse(List.of()));
-      if (client == null && jobQueues.isEmpty() && !topology.anyPartExists()) {
+      Optional<Survey> listed = surveyOfThisBroker();
+      List<String> jobQueues =
+          topology.withoutNamedQueues(listed.map(Survey::jobQueues).orElse(List.of()));
+      List<String> suspects = listed.map(Survey::suspectQueues).orElse(List.of());
+      if (client == null
+          && jobQueues.isEmpty()
+          && suspects.isEmpty()
+          && !topology.anyPartExists()) {
         throw notFound();
       } else if (topology.targetHasOtherArguments()) {
         throw new CliException(
@@ -54,17 +60,25 @@ final class DeleteCommand extends QueueCommand {
           jobQueues.isEmpty() ? "" : ", and " + Text.count(jobQueues.size(), "recurring job");
       confirmation.require(
           terminal(), () -> "Delete " + describe() + ", with " + contents(client) + jobs + "?");
-      Runnable deletion = client == null ? topology::delete : client.admin()::delete;
       output()
           .withProgress(
               "Deleting",
               () -> {
                 topology.deleteQueues(jobQueues);
-                deletion.run();
+                topology.deleteQueues(suspects);
+                deleteTheRest();
                 return true;
               });
     }
     output().result(json().put("deleted", true), "Deleted " + name + ".");
+  }
+
+  /** A client that connects lazily and declares nothing works on an incomplete delay queue too. */
+  private void deleteTheRest() {
+    try (DelayQueue client =
+        builder().provisionedUpTo(DelayText.MAX_DELAY).connectLazily().build()) {
+      client.admin().delete();
+    }
   }
 
   /** A queue that the user named stays, and so do the messages in it. */

@@ -50,7 +50,11 @@ abstract class QueueCommand extends BaseCommand {
   private boolean layoutChosen;
 
   /** What the management API shows of this delay queue. */
-  private record Survey(String cluster, List<FoundLayout> layouts, List<String> jobQueues) {}
+  record Survey(
+      String cluster,
+      List<FoundLayout> layouts,
+      List<String> jobQueues,
+      List<String> suspectQueues) {}
 
   /**
    * Unless the command has chosen a layout, reads one from the broker but takes no guess. Leaves
@@ -117,10 +121,8 @@ abstract class QueueCommand extends BaseCommand {
   }
 
   /** Empty if the API does not answer for this broker. AMQP cannot list queues. */
-  Optional<List<String>> jobQueuesIfTheApiAnswers() {
-    return survey()
-        .filter(answer -> address().isInCluster(answer.cluster(), name))
-        .map(Survey::jobQueues);
+  Optional<Survey> surveyOfThisBroker() {
+    return survey().filter(answer -> address().isInCluster(answer.cluster(), name));
   }
 
   private Optional<Survey> survey() {
@@ -132,7 +134,11 @@ abstract class QueueCommand extends BaseCommand {
                   api -> {
                     String cluster = api.clusterName();
                     Inventory inventory = Inventory.read(api);
-                    return new Survey(cluster, inventory.layouts(name), inventory.jobQueues(name));
+                    return new Survey(
+                        cluster,
+                        inventory.layouts(name),
+                        inventory.jobQueues(name),
+                        inventory.suspectQueues(name));
                   });
     }
     return survey;

@@ -5,6 +5,7 @@ import dev.delayq.cli.broker.Role;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.doctor.Finding.Code;
 import dev.delayq.cli.doctor.Finding.Severity;
+import dev.delayq.internal.format.ResourceNames;
 import java.util.List;
 
 /**
@@ -119,7 +120,8 @@ record AvailabilityChecks(
 
   private void checkConsumers(QueueInfo queue) {
     long consumers = queue.count("consumers");
-    long ready = queue.count("messages_ready");
+    long suspects = suspectsOf(queue);
+    long ready = queue.count("messages_ready") + suspects;
     if (!queue.isTarget() || queue.isDown() || !queue.hasStatistics() || consumers > 0) {
       return;
     }
@@ -137,10 +139,23 @@ record AvailabilityChecks(
           queue.name(),
           ready == 0
               ? "The target has no consumer."
-              : "The target has no consumer, and " + Text.count(ready, "due message") + " in it.",
+              : "The target has no consumer, and "
+                  + Text.count(ready, "due message")
+                  + " in it."
+                  + (suspects == 0
+                      ? ""
+                      : " That includes "
+                          + Text.count(suspects, "suspect")
+                          + ", so consumers have crashed several times in a row."),
           "Start the application that consumes it, or resume its consumer. If its rateLimit puts"
               + " its starts over 30s apart, this is normal between them.");
     }
+  }
+
+  private long suspectsOf(QueueInfo queue) {
+    String name = new ResourceNames(expected.name()).suspects(queue.name());
+    QueueInfo suspects = actual.queues().getOrDefault(name, actual.otherQueues().get(name));
+    return suspects == null ? 0 : suspects.count("messages_ready");
   }
 
   /** Only a warning, since the cancelled timer of an ended job looks the same. */

@@ -65,7 +65,7 @@ record QueueInfo(Role role, JsonNode metadata, JsonNode statistics) {
   }
 
   boolean isConsumed() {
-    return isTarget() || role == Role.PARKED;
+    return isTarget() || role == Role.PARKED || role == Role.SUSPECTS;
   }
 
   List<String> offlineNodes() {

@@ -78,6 +78,21 @@ class JobQueuesIT extends BrokerTestBase {
   }
 
   @Test
+  void theSuspectsOfAnotherQueueAreDeletedOnceTheApiListsThem() {
+    vhost.send("PUT", "queues/~/side", "{'durable':true}");
+    try (DelayQueue application = vhost.client()) {
+      application.consumer().queue("side").start(delivery -> {});
+    }
+    String api = vhost.environment.remove("DELAYQ_MANAGEMENT_URI");
+    vhost.run("delete orders --yes").ok();
+
+    vhost.environment.put("DELAYQ_MANAGEMENT_URI", api);
+    vhost.run("delete orders --yes").ok();
+
+    assertThat(vhost.everything()).containsExactly("side");
+  }
+
+  @Test
   void deleteSaysWhenItCannotSeeJobQueuesAndRemovesThemLater() {
     try (DelayQueue application = vhost.client()) {
       application.recurring("nightly", DAILY, delivery -> {});
@@ -86,7 +101,9 @@ class JobQueuesIT extends BrokerTestBase {
     String api = vhost.environment.remove("DELAYQ_MANAGEMENT_URI");
 
     assertThat(vhost.run("delete orders --yes").ok().err()).contains("orders.job/JOB");
-    assertThat(vhost.everything()).containsOnly("orders.job/nightly", "orders.job/theirs");
+    assertThat(vhost.everything())
+        .containsOnly(
+            "orders.job/nightly", "orders.suspects/orders.job/nightly", "orders.job/theirs");
 
     vhost.environment.put("DELAYQ_MANAGEMENT_URI", api);
     assertThat(vhost.run("list --json").ok().json().findValuesAsText("name"))

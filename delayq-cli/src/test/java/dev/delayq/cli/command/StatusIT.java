@@ -40,6 +40,23 @@ class StatusIT extends BrokerTestBase {
   }
 
   @Test
+  void suspectsCountAsReadyAndArePurgedAndDeleted() throws Exception {
+    vhost.client().consume(delivery -> {}).close();
+    String suspects = "orders.suspects/orders";
+    vhost.channel().basicPublish("", suspects, null, new byte[0]);
+    vhost.eventually(STATUS, run -> assertThat(run.ok().json().path("ready").asLong()).isOne());
+
+    vhost.eventually(
+        "doctor orders --observe 0s",
+        run -> assertThat(run.out()).contains("ERROR no-consumer", "1 suspect"));
+
+    vhost.run("purge orders --yes").ok();
+    assertThat(vhost.channel().messageCount(suspects)).isZero();
+    vhost.run("delete orders --yes").ok();
+    assertThatIOException().isThrownBy(() -> vhost.channel().queueDeclarePassive(suspects));
+  }
+
+  @Test
   void countsAtOnceAndLooksUpNoMissingQueueWhileTheApiAnswers() throws Exception {
     DelayQueue application = vhost.client();
     application.schedule("a", Duration.ofDays(2));

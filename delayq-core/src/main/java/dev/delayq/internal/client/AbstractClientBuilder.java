@@ -2,14 +2,18 @@ package dev.delayq.internal.client;
 
 import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.BatchHandler;
 import dev.delayq.ClientBuilder;
 import dev.delayq.DelayQueueListener;
 import dev.delayq.Handler;
 import dev.delayq.Message;
-import dev.delayq.internal.amqp.connection.BrokerUri;
-import dev.delayq.internal.amqp.connection.Connector;
+import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.spi.ClientSettings;
+import dev.delayq.internal.rabbit.BrokerUri;
+import dev.delayq.internal.rabbit.Connections;
+import dev.delayq.internal.rabbit.Connector;
+import dev.delayq.internal.schedule.ClientSettings;
+import dev.delayq.internal.schedule.GuardedListener;
 import dev.delayq.internal.support.Checks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,12 +29,13 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
 
   private final List<DelayQueueListener> listeners = new ArrayList<>();
   private final List<UnaryOperator<Message>> beforePublish = new ArrayList<>();
-  private final List<UnaryOperator<Handler>> aroundHandler = new ArrayList<>();
+  private final List<ClientSettings.Wrapper> aroundHandler = new ArrayList<>();
   private @Nullable ResourceNames names;
   private @Nullable BrokerUri fromUri;
   private @Nullable ConnectionFactory usersFactory;
   private List<Address> addresses = List.of();
   private boolean connectsLazily;
+  private Timeouts timeouts = Timeouts.DEFAULT;
   private Duration publishTimeout = Duration.ofSeconds(30);
 
   abstract B self();
@@ -89,7 +94,22 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
 
   @Override
   public B aroundHandler(UnaryOperator<Handler> wrapper) {
-    aroundHandler.add(Checks.given("aroundHandler", wrapper));
+    aroundHandler.add(new ClientSettings.Wrapper(Checks.given("aroundHandler", wrapper), null));
+    return self();
+  }
+
+  @Override
+  public B aroundHandler(UnaryOperator<Handler> wrapper, UnaryOperator<BatchHandler> ofBatches) {
+    aroundHandler.add(
+        new ClientSettings.Wrapper(
+            Checks.given("aroundHandler", wrapper),
+            Checks.given("the wrapper of batches", ofBatches)));
+    return self();
+  }
+
+  /** For tests, which need not wait for as long as a real broker may take. */
+  public B timeouts(Timeouts shorter) {
+    timeouts = shorter;
     return self();
   }
 
@@ -101,6 +121,7 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
         names,
         connectsLazily,
         publishTimeout,
+        timeouts,
         new GuardedListener(Stream.concat(listeners.stream(), Stream.of(extraListeners)).toList()),
         List.copyOf(beforePublish),
         List.copyOf(aroundHandler));
@@ -114,9 +135,13 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
 
   Connector connector() {
     checkConnectionOptions();
-    if (fromUri != null) {
-      return Connector.of(fromUri, addresses);
-    }
-    return Connector.of(usersFactory != null ? usersFactory : new ConnectionFactory(), addresses);
+    return fromUri != null
+        ? Connector.of(fromUri, addresses, timeouts)
+        : Connector.of(
+            usersFactory != null ? usersFactory : new ConnectionFactory(), addresses, timeouts);
+  }
+
+  Connections connections(ClientSettings settings) {
+    return new Connections(settings.names().name(), connector(), settings.listener());
   }
 }

@@ -9,39 +9,53 @@ import dev.delayq.Pending;
 import dev.delayq.PreparedCalls;
 import dev.delayq.Scheduled;
 import dev.delayq.Stats;
+import dev.delayq.internal.broker.Consuming;
+import dev.delayq.internal.broker.Publishing;
+import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.keys.KeyLedger;
+import dev.delayq.internal.keys.KeyLog;
+import dev.delayq.internal.keys.KeyedScheduler;
+import dev.delayq.internal.keys.PendingKeys;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.spi.Consuming;
+import dev.delayq.internal.packing.Packer;
+import dev.delayq.internal.parked.ParkedQueue;
+import dev.delayq.internal.prepared.DefaultPreparedCalls;
+import dev.delayq.internal.schedule.Client;
+import dev.delayq.internal.schedule.QueueContext;
+import dev.delayq.internal.schedule.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** The delay queue that users hold. */
 final class DefaultDelayQueue implements DelayQueue {
   private final Client client;
-  private final Topology topology;
-  private final Layout layout;
-  private final Scheduler scheduler;
+  private final QueueContext context;
+  private final KeyedScheduler scheduler;
   private final PendingKeys keys;
   private final DelayAdmin admin;
 
-  private DefaultDelayQueue(Client client, Topology topology) {
+  private DefaultDelayQueue(Client client, Topology topology, Supplier<KeyLog> keyLog) {
+    Transport transport = client.transport();
+    Publishing publisher =
+        topology.settings().packing()
+            ? new Packer(transport, transport, client::now, transport::login)
+            : transport;
     this.client = client;
-    this.topology = topology;
-    this.layout = Layout.of(topology);
+    this.context = new QueueContext(client, topology, Layout.of(topology));
     this.scheduler =
-        new Scheduler(client, topology.settings(), layout, topology.settings().packing());
-    this.keys =
-        new PendingKeys(
-            client, topology.settings(), scheduler, topology.settings().target().name());
-    this.admin = new DelayAdmin(client, topology, layout, keys);
+        new KeyedScheduler(new Scheduler(context, publisher), new KeyLedger(client, keyLog));
+    this.keys = new PendingKeys(scheduler, topology.settings().target().name());
+    this.admin = new DelayAdmin(context, keys, new ParkedQueue(context, scheduler.ledger()));
   }
 
-  static DelayQueue open(Client client, Topology topology) {
-    DefaultDelayQueue queue = new DefaultDelayQueue(client, topology);
-    client.declareOrClose(queue.layout.essentials());
+  static DelayQueue open(Client client, Topology topology, Supplier<KeyLog> keyLog) {
+    DefaultDelayQueue queue = new DefaultDelayQueue(client, topology, keyLog);
+    client.declareOrClose(queue.context.layout().essentials());
     return queue;
   }
 
@@ -103,13 +117,13 @@ final class DefaultDelayQueue implements DelayQueue {
   @Override
   public PreparedCalls preparedCalls() {
     client.checkOpen();
-    return new DefaultPreparedCalls(client, topology.settings(), scheduler);
+    return new DefaultPreparedCalls(scheduler);
   }
 
   @Override
   public ConsumerBuilder consumer() {
     client.checkOpen();
-    return new DelayConsumerBuilder(client, topology, layout);
+    return new DelayConsumerBuilder(context, scheduler.ledger());
   }
 
   @Override

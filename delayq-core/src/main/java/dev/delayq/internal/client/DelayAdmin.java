@@ -3,83 +3,54 @@ package dev.delayq.internal.client;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.Admin;
-import dev.delayq.DelayQueueException;
 import dev.delayq.ParkedMessages;
 import dev.delayq.Pending;
 import dev.delayq.Stats;
-import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.broker.Administration;
+import dev.delayq.internal.broker.Administration.Depth;
+import dev.delayq.internal.broker.Consuming;
+import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.layout.DelaySettings;
-import dev.delayq.internal.layout.Layout;
-import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.spi.Administration;
-import dev.delayq.internal.spi.Consuming;
+import dev.delayq.internal.keys.PendingKeys;
+import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Deadline;
-import dev.delayq.internal.support.Futures;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Counts, purges and deletes the queues of a delay queue. */
-final class DelayAdmin implements Admin {
-  private static final Logger LOG = LoggerFactory.getLogger(DelayAdmin.class);
-  private static final Duration LONGEST_WAIT_FOR_KEYS = Duration.ofSeconds(10);
-  private static final Administration.Depth ABSENT = new Administration.Depth(0, 0);
-
-  private final Client client;
-  private final DelaySettings settings;
-  private final ResourceNames names;
-  private final Topology topology;
-  private final Layout layout;
-  private final PendingKeys keys;
-
-  DelayAdmin(Client client, Topology topology, Layout layout, PendingKeys keys) {
-    this.client = client;
-    this.topology = topology;
-    this.keys = keys;
-    this.settings = topology.settings();
-    this.names = settings.names();
-    this.layout = layout;
-  }
+record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked) implements Admin {
+  private static final Depth ABSENT = new Depth(0, 0);
 
   Stats stats() {
-    client.checkOpen();
+    ResourceNames names = context.names();
+    Destination target = context.settings().target();
     List<String> queues = waitingAndReady();
     queues.add(names.parked());
-    Map<String, Administration.Depth> depths =
-        new LinkedHashMap<>(client.transport().administration().depths(queues));
-    Administration.Depth parked = requireNonNullElse(depths.remove(names.parked()), ABSENT);
-    Administration.Depth target =
-        settings.target().isExchange()
-            ? ABSENT
-            : requireNonNullElse(depths.remove(settings.target().name()), ABSENT);
+    Map<String, Depth> depths = new LinkedHashMap<>(broker().depths(queues));
+    Depth parkedQueue = requireNonNullElse(depths.remove(names.parked()), ABSENT);
+    Depth suspects = requireNonNullElse(depths.remove(names.suspects(target.name())), ABSENT);
+    Depth due =
+        target.isExchange() ? ABSENT : requireNonNullElse(depths.remove(target.name()), ABSENT);
     // It counts as empty whatever it holds.
-    boolean mayHoldMore = depths.remove(names.holding()) != null || settings.nativeDelay();
+    depths.remove(names.holding());
     Map<String, Long> waiting = new LinkedHashMap<>();
     depths.forEach((queue, depth) -> waiting.put(queue, depth.messages()));
     return new QueueStats(
-        settings.nativeDelay(),
-        mayHoldMore,
-        target.messages(),
-        parked.messages(),
-        target.consumers(),
+        context.settings().nativeDelay(),
+        due.messages() + suspects.messages(),
+        parkedQueue.messages(),
+        due.consumers(),
         Collections.unmodifiableMap(waiting));
   }
 
   @Override
   public long purge() {
-    client.checkOpen();
-    Administration broker = client.transport().administration();
-    long purged = broker.purge(waitingAndReady());
+    long purged = broker().purge(waitingAndReady());
     // The key records stay, because a message that the purge misses must still obey a cancel.
-    if (!settings.target().isExchange() && !broker.depths(List.of(names.keys())).isEmpty()) {
-      recordPurge();
-    }
+    keys.recordPurge();
     return purged;
   }
 
@@ -90,43 +61,34 @@ final class DelayAdmin implements Admin {
 
   @Override
   public void delete() {
-    client.checkOpen();
-    client.transport().closeConsumers(Deadline.after(Consuming.CLOSE_TIMEOUT));
-    List<String> queues = new ArrayList<>(layout.waitQueueNames());
+    Administration broker = broker();
+    context.transport().closeConsumers(Deadline.after(Consuming.CLOSE_TIMEOUT));
+    ResourceNames names = context.names();
+    List<String> queues = waitingAndReady();
     queues.removeIf(queue -> !names.isInnerQueue(queue));
-    if (settings.ownsTarget()) {
+    if (context.settings().ownsTarget()) {
       queues.add(names.name());
     }
-    queues.addAll(topology.jobQueues());
-    queues.addAll(List.of(names.parked(), names.keys(), names.discard(), names.unrouted()));
-    client.transport().administration().delete(queues, names.exchanges());
+    queues.addAll(context.topology().queuesOfConsumers());
+    queues.addAll(
+        List.of(
+            names.parked(), names.keys(), names.discard(), names.unrouted(), names.watchQueue()));
+    List<String> exchanges = new ArrayList<>(names.exchanges());
+    exchanges.add(names.discard());
+    broker.delete(queues, exchanges);
   }
 
-  @Override
-  public ParkedMessages parked() {
-    return new ParkedQueue(client, topology, layout);
-  }
-
-  /** An operator purges under an alarm, which blocks the record and must not fail the purge. */
-  private void recordPurge() {
-    try {
-      Futures.await(
-          client.transport().keys().append(new KeyRecord.Purge(), client.publishDeadline()),
-          Deadline.after(LONGEST_WAIT_FOR_KEYS),
-          "append to the key stream");
-    } catch (DelayQueueException failure) {
-      LOG.warn(
-          "The purged keys of {} may still be found; purge again later. {}",
-          names.name(),
-          failure.getMessage());
-    }
+  private Administration broker() {
+    context.client().checkOpen();
+    return context.transport().administration();
   }
 
   /** In the order in which messages travel, so that one on the move is met further on. */
   private List<String> waitingAndReady() {
-    List<String> queues = new ArrayList<>(layout.waitQueueNames());
-    if (!settings.target().isExchange()) {
-      queues.add(settings.target().name());
+    List<String> queues = new ArrayList<>(context.layout().waitQueueNames());
+    Destination target = context.settings().target();
+    if (!target.isExchange()) {
+      queues.addAll(List.of(target.name(), context.names().suspects(target.name())));
     }
     return queues;
   }

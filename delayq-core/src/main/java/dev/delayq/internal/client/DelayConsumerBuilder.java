@@ -10,32 +10,32 @@ import dev.delayq.Recurrence;
 import dev.delayq.RetryPolicy;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.layout.DelaySettings;
-import dev.delayq.internal.layout.Layout;
+import dev.delayq.internal.handle.ConsumerLimits;
+import dev.delayq.internal.handle.DefaultDelivery;
+import dev.delayq.internal.handle.DelayProcessor;
+import dev.delayq.internal.jobs.RecurringJob;
+import dev.delayq.internal.keys.KeyLedger;
 import dev.delayq.internal.layout.Timing;
-import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.spi.Pace;
+import dev.delayq.internal.packing.Unpacker;
+import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.Pace;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Collects and cross-checks the options of a delay queue's consumer. */
 final class DelayConsumerBuilder implements ConsumerBuilder {
-  private final Client client;
-  private final DelaySettings settings;
-  private final Topology topology;
-  private final Layout toTarget;
+  private final QueueContext context;
+  private final KeyLedger ledger;
   private final ConsumerLimits limits = new ConsumerLimits();
   private @Nullable RetryPolicy policy;
   private @Nullable String queue;
   private @Nullable Duration earlyTolerance = Duration.ofSeconds(5);
 
-  DelayConsumerBuilder(Client client, Topology topology, Layout toTarget) {
-    this.client = client;
-    this.settings = topology.settings();
-    this.topology = topology;
-    this.toTarget = toTarget;
+  DelayConsumerBuilder(QueueContext context, KeyLedger ledger) {
+    this.context = context;
+    this.ledger = ledger;
   }
 
   @Override
@@ -64,16 +64,19 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
 
   @Override
   public ConsumerBuilder retry(RetryPolicy policy) {
-    settings.checkProvisioned(
-        "the longest backoff", Timing.ceilMillis(Checks.given("the policy", policy).maxDelay()));
+    context
+        .settings()
+        .checkProvisioned(
+            "the longest backoff",
+            Timing.ceilMillis(Checks.given("the policy", policy).maxDelay()));
     this.policy = policy;
     return this;
   }
 
   @Override
   public ConsumerBuilder queue(String queue) {
-    if (settings.names().isInnerQueue(ResourceNames.checkTargetQueue("queue", queue))
-        || toTarget.waitQueueNames().contains(queue)) {
+    if (context.names().isInnerQueue(ResourceNames.checkTargetQueue("queue", queue))
+        || context.layout().waitQueueNames().contains(queue)) {
       throw new IllegalArgumentException(
           "queue "
               + Text.quote(queue)
@@ -103,11 +106,16 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
 
   @Override
   public ConsumerHandle startBatch(int size, Duration longestWait, BatchHandler handler) {
-    return subscribe(limits.inBatches(size, longestWait), Checks.given("the handler", handler));
+    return subscribe(
+        limits.inBatches(size, longestWait),
+        context
+            .client()
+            .settings()
+            .wrapBatches(DefaultDelivery.notingLogContext(Checks.given("the handler", handler))));
   }
 
   private ConsumerHandle subscribe(Pace pace, BatchHandler handler) {
-    Destination target = settings.target();
+    Destination target = context.settings().target();
     if (queue == null && target.isExchange()) {
       throw new IllegalStateException(
           "the target is the exchange "
@@ -116,10 +124,14 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
               + " consumer().queue(...), or use any other client");
     }
     String from = requireNonNullElse(queue, target.name());
-    Layout layout = target.equals(Destination.queue(from)) ? toTarget : toTarget.backTo(from);
-    return client.subscribe(
-        limits.source(from, layout.essentials(), pace, settings.packing()),
-        new DelayProcessor(client, topology, toTarget, options(from, handler)));
+    QueueContext into = target.equals(Destination.queue(from)) ? context : context.backTo(from);
+    return context
+        .client()
+        .subscribe(
+            limits.plan(into.source(from), context.suspectsOf(from), pace),
+            new Unpacker(
+                new DelayProcessor(context, ledger, options(from, handler)),
+                context.settings().packing()));
   }
 
   @Override
@@ -134,16 +146,23 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
       throw new IllegalStateException(
           "rateLimit cannot be combined with startRecurring; the recurrence sets a job's rate");
     }
-    RecurringJob recurring = new RecurringJob(client, topology, toTarget, job, recurrence);
+    RecurringJob recurring = new RecurringJob(context, ledger, job, recurrence);
     return recurring.start(limits, options(recurring.queue(), singly(handler)));
   }
 
   private BatchHandler singly(Handler handler) {
-    return DefaultDelivery.singly(client.settings().wrap(handler));
+    return context
+        .client()
+        .settings()
+        .wrap(DefaultDelivery.notingItsLogContext(Checks.given("the handler", handler)));
   }
 
   private DelayProcessor.Options options(String from, BatchHandler handler) {
     return new DelayProcessor.Options(
-        from, handler, requireNonNullElse(policy, RetryPolicy.standard()), earlyTolerance, true);
+        from,
+        handler,
+        requireNonNullElse(policy, RetryPolicy.standard()),
+        earlyTolerance,
+        context.client().settings().listener());
   }
 }

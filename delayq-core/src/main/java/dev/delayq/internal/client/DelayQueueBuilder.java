@@ -5,20 +5,22 @@ import static java.util.Objects.requireNonNullElse;
 import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueListener;
-import dev.delayq.Message;
 import dev.delayq.Route;
-import dev.delayq.internal.amqp.RabbitTransport;
+import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.layout.DefinitionsDocument;
 import dev.delayq.internal.layout.DelayRule;
 import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.spi.ClientSettings;
-import dev.delayq.internal.spi.Transport;
+import dev.delayq.internal.rabbit.Connections;
+import dev.delayq.internal.rabbit.declare.NativeDelayCheck;
+import dev.delayq.internal.schedule.Client;
+import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
@@ -28,12 +30,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects and cross-checks the options of a delay queue. */
 public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Builder>
-    implements DelayQueue.Builder, Transport.Pluggable {
+    implements DelayQueue.Builder {
   private static final List<DelayUnit> PRECISIONS =
       List.of(DelayUnit.TEN_MILLIS, DelayUnit.HUNDRED_MILLIS, DelayUnit.SECOND, DelayUnit.MINUTE);
 
   private @Nullable Duration queueTtl;
-  private DelayUnit precision = DelayUnit.HUNDRED_MILLIS;
+  private @Nullable DelayUnit precision;
   private @Nullable String singleWaitQueue;
   private boolean nativeDelay;
   private boolean packing;
@@ -132,8 +134,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   @Override
   public Route explain(Duration delay) {
     DelaySettings settings = settings();
-    long millis =
-        DelayRule.apply(Message.of(""), Timing.after(delay), queueTtl, 0).timing().delayAt(0);
+    long millis = DelayRule.capped(Timing.after(delay), queueTtl, 0).delayAt(0);
     settings.checkProvisioned("the delay", millis);
     return Layout.of(new Topology(settings)).route(new Timing.After(millis), 0, true);
   }
@@ -147,17 +148,28 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   public DelayQueue build() {
     ClientSettings client = clientSettings();
     Topology topology = new Topology(settings());
-    Transport transport = RabbitTransport.connect(connector(), client, topology);
-    return DefaultDelayQueue.open(new Client(client, transport), topology);
+    Connections connections = connections(client);
+    RabbitTransport transport =
+        new RabbitTransport(connections, client, topology.settings().mayDeclare());
+    if (nativeDelay) {
+      NativeDelayCheck check =
+          new NativeDelayCheck(topology.settings(), connections.threads(), transport.clock());
+      connections.publishing().require(check::check);
+    }
+    transport.start();
+    return DefaultDelayQueue.open(
+        new Client(client, transport), topology, () -> transport.keys(topology));
   }
 
-  @Override
+  /** Builds a queue over another broker, with one more listener. The builder is left as it was. */
   public DelayQueue buildOver(
-      Function<DelaySettings, Transport> transport, DelayQueueListener listener) {
+      Function<DelaySettings, Transport> transport,
+      Function<DelaySettings, KeyLog> keys,
+      DelayQueueListener listener) {
     DelaySettings settings = settings();
     checkConnectionOptions();
     Client client = new Client(clientSettings(listener), transport.apply(settings));
-    return DefaultDelayQueue.open(client, new Topology(settings));
+    return DefaultDelayQueue.open(client, new Topology(settings), () -> keys.apply(settings));
   }
 
   private DelaySettings settings() {
@@ -169,6 +181,11 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
     if (targetExchange != null && (targetQueue != null || singleWaitQueue != null)) {
       throw new IllegalStateException(
           "targetExchange cannot be combined with targetQueue or singleWaitQueue");
+    }
+    if (nativeDelay && precision != null) {
+      throw new IllegalStateException(
+          "precision has no effect with nativeDelay, which holds each message to its millisecond;"
+              + " leave it out");
     }
     if (nativeDelay && singleWaitQueue != null) {
       throw new IllegalStateException(
@@ -211,7 +228,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
         nativeDelay,
         packing,
         queueTtl,
-        precision,
+        requireNonNullElse(precision, DelayUnit.HUNDRED_MILLIS),
         keyHorizon,
         firstKeyHorizon,
         provisionedUpTo);

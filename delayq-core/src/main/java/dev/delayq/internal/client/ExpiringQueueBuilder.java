@@ -1,11 +1,12 @@
 package dev.delayq.internal.client;
 
 import dev.delayq.ExpiringQueue;
-import dev.delayq.internal.amqp.RabbitTransport;
+import dev.delayq.internal.expiring.DefaultExpiringQueue;
+import dev.delayq.internal.expiring.ExpiringTopology;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.layout.ExpiringTopology;
-import dev.delayq.internal.spi.ClientSettings;
+import dev.delayq.internal.schedule.Client;
+import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
@@ -71,7 +72,9 @@ public final class ExpiringQueueBuilder extends AbstractClientBuilder<ExpiringQu
     }
     ExpiringTopology topology =
         new ExpiringTopology(names, queueTtl, maxLength, deadLetters, deadLetterKey);
-    Client client = new Client(settings, RabbitTransport.connect(connector(), settings, null));
+    RabbitTransport transport = new RabbitTransport(connections(settings), settings, true);
+    transport.start();
+    Client client = new Client(settings, transport);
     client.declareOrClose(topology.essentials());
     return new DefaultExpiringQueue(client, topology, queueTtl);
   }

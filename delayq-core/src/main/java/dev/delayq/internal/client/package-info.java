@@ -1,4 +1,4 @@
-/** The objects that users hold, and the rules for delays, retries and parking. */
+/** The builders, and the wiring of the features into the objects that users hold. */
 @NullMarked
 package dev.delayq.internal.client;
 

@@ -7,7 +7,9 @@ public final class HeaderNames {
   static final String STAMP = "delayq-stamp";
   static final String ATTEMPT = "delayq-attempt";
   public static final String PUT_BACK = "delayq-put-back";
-  public static final String SUSPECT = "delayq-suspect";
+
+  /** Is no longer written, and only removed. */
+  static final String SUSPECT = "delayq-suspect";
 
   public static final String RUN_ALONE = "delayq-run-alone";
   public static final String FIRST_STEP = "delayq-in";

@@ -1,8 +1,11 @@
 package dev.delayq.internal.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
 import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -18,6 +21,8 @@ public record ResourceNames(String name) {
   private static final Pattern UNIT_EXCHANGE = Pattern.compile(".+\\.after\\.[0-9]+(ms|s|m|h|d)");
 
   private static final Pattern JOB = Pattern.compile("[A-Za-z0-9_-]{1,64}");
+
+  private static final Pattern PLAIN = Pattern.compile("[A-Za-z0-9._:/-]{1,100}");
 
   /** No delay queue has a / in its name. */
   private static final String JOB_INFIX = ".job/";
@@ -92,6 +97,16 @@ public record ResourceNames(String name) {
     return name + ".parked";
   }
 
+  /** Names the queue for the messages of a consumed queue that keep coming back. */
+  public String suspects(String queue) {
+    return suspectsPrefix()
+        + (PLAIN.matcher(queue).matches() ? queue : UUID.nameUUIDFromBytes(queue.getBytes(UTF_8)));
+  }
+
+  public String suspectsPrefix() {
+    return name + ".suspects/";
+  }
+
   public String keys() {
     return name + ".keys";
   }
@@ -104,7 +119,7 @@ public record ResourceNames(String name) {
     return name + ".wait.0ms";
   }
 
-  /** Names the queue that {@link #discard} replaces. */
+  /** Names what format 1 had in place of {@link #discard}. */
   public String unrouted() {
     return name + ".unrouted";
   }
@@ -118,6 +133,11 @@ public record ResourceNames(String name) {
     return name + ".flush." + String.format("%032x", number);
   }
 
+  /** Names the queue that is deleted whenever another is made. It follows the flush queues. */
+  public String watchQueue() {
+    return flushQueue(128);
+  }
+
   public List<String> exchanges() {
     return Stream.concat(Stream.of(entry()), Stream.of(DelayUnit.values()).map(this::after))
         .toList();
@@ -125,6 +145,7 @@ public record ResourceNames(String name) {
 
   public boolean isInnerQueue(String queue) {
     return List.of(parked(), keys(), unrouted()).contains(queue)
+        || queue.startsWith(suspectsPrefix())
         || queue.matches(Pattern.quote(name) + WAIT_SUFFIX);
   }
 

@@ -23,10 +23,10 @@ public sealed interface Declaration {
     TARGET,
     /** Named by a consumer, whose retries return to it. */
     CONSUMED,
+    SUSPECTS,
     PARKED,
     KEYS,
     DISCARD,
-    UNROUTED,
     EXPIRING,
     DEAD_LETTERS
   }
@@ -42,9 +42,14 @@ public sealed interface Declaration {
     }
   }
 
-  record Exchange(String name, String type, Ownership ownership) implements Resource {
-    static Exchange theirs(String name) {
-      return new Exchange(name, "", Ownership.THEIRS);
+  record Exchange(String name, String type, Map<String, Object> arguments, Ownership ownership)
+      implements Resource {
+    public static Exchange ours(String name, String type) {
+      return new Exchange(name, type, Map.of(), Ownership.OURS);
+    }
+
+    public static Exchange theirs(String name) {
+      return new Exchange(name, "", Map.of(), Ownership.THEIRS);
     }
   }
 

@@ -1,9 +1,7 @@
 package dev.delayq.internal.layout;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Things that are declared together, such as a queue with all its incoming bindings. Compared by
@@ -11,27 +9,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeclarationGroup {
   private final List<Declaration> declarations;
-  private final @Nullable DeclarationGroup former;
+  private final List<Declaration.Binding> replacedBindings;
 
   public DeclarationGroup(List<? extends Declaration> declarations) {
-    this(declarations, null);
+    this(declarations, List.of());
   }
 
-  DeclarationGroup(List<? extends Declaration> declarations, @Nullable DeclarationGroup former) {
+  DeclarationGroup(
+      List<? extends Declaration> declarations, List<Declaration.Binding> replacedBindings) {
     this.declarations = List.copyOf(declarations);
-    this.former = former;
+    this.replacedBindings = replacedBindings;
   }
 
-  /** Returns what an earlier release declared instead. It serves where this group cannot be had. */
-  public Optional<DeclarationGroup> former() {
-    return Optional.ofNullable(former);
-  }
-
-  /** Returns the bindings to remove before those of this group are added. */
-  public Stream<Declaration.Binding> replacedBindings() {
-    return former().stream()
-        .flatMap(group -> group.all(Declaration.Binding.class))
-        .filter(binding -> !declarations.contains(binding));
+  /** Returns what an earlier release bound instead, to remove before this group is bound. */
+  public List<Declaration.Binding> replacedBindings() {
+    return replacedBindings;
   }
 
   public <T extends Declaration> Stream<T> all(Class<T> kind) {

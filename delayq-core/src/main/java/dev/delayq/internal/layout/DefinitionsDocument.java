@@ -87,7 +87,9 @@ public record DefinitionsDocument(
           json.put("arguments", queue.arguments());
           queues.add(json);
         } else if (resource instanceof Declaration.Exchange exchange) {
-          json.putAll(Map.of("type", exchange.type(), "internal", false, "arguments", Map.of()));
+          json.putAll(
+              Map.of(
+                  "type", exchange.type(), "internal", false, "arguments", exchange.arguments()));
           exchanges.add(json);
         }
       }
@@ -111,6 +113,7 @@ public record DefinitionsDocument(
     groups.add(topology.destination(settings.target()));
     groups.addAll(topology.toParked().needs());
     consumerQueues.forEach(queue -> groups.addAll(layout.backTo(queue).essentials()));
+    consumed().forEach(queue -> groups.addAll(topology.toSuspects(queue).needs()));
     groups.addAll(layout.waitQueuesUpTo(longestMillis));
     if (keys) {
       groups.addAll(topology.toKeys(true).needs());
@@ -126,6 +129,7 @@ public record DefinitionsDocument(
     ResourceNames names = settings.names();
     List<String> queues =
         new ArrayList<>(List.of(waitQueues(), literal(names.parked()), literal(names.unrouted())));
+    queues.add(literal(names.suspectsPrefix()) + ".+");
     if (settings.ownsTarget()) {
       queues.add(literal(names.name()));
     }
@@ -172,16 +176,20 @@ public record DefinitionsDocument(
     }
     List<String> read =
         new ArrayList<>(List.of(waitQueues(), literal(names.parked()), literal(names.keys())));
-    consumerQueues.forEach(queue -> read.add(literal(queue)));
-    if (!settings.target().isExchange()) {
-      read.add(literal(settings.target().name()));
-    }
+    consumed()
+        .forEach(queue -> read.addAll(List.of(literal(queue), literal(names.suspects(queue)))));
     layout.waitQueueNames().stream()
         .filter(queue -> !names.isInnerQueue(queue))
         .forEach(queue -> read.add(literal(queue)));
     Map<String, Object> json = inHost("user", user);
     json.putAll(Map.of("configure", "^$", "write", anyOf(written), "read", anyOf(read)));
     return List.of(json);
+  }
+
+  private Stream<String> consumed() {
+    Destination target = settings.target();
+    return Stream.concat(
+        consumerQueues.stream(), target.isExchange() ? Stream.empty() : Stream.of(target.name()));
   }
 
   private String waitQueues() {

@@ -10,29 +10,24 @@ import org.jspecify.annotations.Nullable;
 /** Which delay applies: the message's one, or the queue's TTL if that is lower. */
 public final class DelayRule {
 
-  public record Applied(Timing timing, boolean capped) {}
-
   private DelayRule() {}
 
-  public static Applied apply(
-      Message message, @Nullable Timing argument, @Nullable Duration queueTtl, long now) {
-    Timing own = ownTiming(message, argument);
+  /** Returns the message's own timing, or the queue's TTL if that is lower or it has none. */
+  public static Timing capped(@Nullable Timing own, @Nullable Duration queueTtl, long now) {
     if (queueTtl == null) {
       if (own == null) {
         throw new IllegalArgumentException(
             "the message has no delay; pass a Duration, set its Expiration, or give the builder a"
                 + " queueTtl");
       }
-      return new Applied(own, false);
+      return own;
     }
     Timing longest = Timing.after(queueTtl);
-    if (own != null && own.delayAt(now) <= longest.delayAt(now)) {
-      return new Applied(own, false);
-    }
-    return new Applied(longest, own != null);
+    return own != null && own.delayAt(now) <= longest.delayAt(now) ? own : longest;
   }
 
-  private static @Nullable Timing ownTiming(Message message, @Nullable Timing argument) {
+  /** Returns the one timing that the call or the message asks for, if any. */
+  public static @Nullable Timing own(Message message, @Nullable Timing argument) {
     if (message.expiration().isEmpty() && message.delayHeader().isEmpty()) {
       return argument;
     }

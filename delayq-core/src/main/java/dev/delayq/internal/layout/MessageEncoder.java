@@ -1,17 +1,13 @@
 package dev.delayq.internal.layout;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.HeaderNames;
-import dev.delayq.internal.format.Pack;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.format.UserProperties;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -23,28 +19,6 @@ public final class MessageEncoder {
 
   public static String routingKey(OutboundMessage message, PublishRoute route) {
     return requireNonNullElse(route.routingKey(), message.content().routingKey());
-  }
-
-  /** Returns the pack of these messages, which have the same {@link OutboundMessage#packedBy}. */
-  public static OutboundMessage pack(
-      String id,
-      List<OutboundMessage> members,
-      PublishRoute route,
-      long firstSentAt,
-      String login) {
-    PublishRoute inside =
-        new PublishRoute("", null, Map.of(), null, List.of(), List.of(), route.destination());
-    List<UserMessage> encoded = new ArrayList<>(members.size());
-    for (OutboundMessage member : members) {
-      BasicProperties properties = properties(member, inside, firstSentAt, login);
-      encoded.add(new UserMessage(properties, member.content().body(), ""));
-    }
-    OutboundMessage first = members.get(0);
-    Timing timing = requireNonNull(first.packedBy());
-    DelayHeaders headers =
-        requireNonNull(first.headers())
-            .ofPack(timing.dueAt(firstSentAt), timing.delayAt(firstSentAt));
-    return new OutboundMessage(Pack.of(id, encoded), headers, route, null);
   }
 
   /**
@@ -60,8 +34,8 @@ public final class MessageEncoder {
     BasicProperties.Builder properties =
         content.properties().builder().deliveryMode(PERSISTENT).expiration(route.expiration());
     DelayHeaders own = message.headers();
-    if (own != null && message.delay() != null) {
-      Timing timing = message.delay().timing();
+    Timing timing = message.timing();
+    if (own != null && timing != null) {
       own = own.timed(timing.dueAt(firstSentAt), timing.delayAt(firstSentAt));
     }
     if (own != null) {

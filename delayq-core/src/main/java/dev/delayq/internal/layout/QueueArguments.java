@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the arguments of a queue. */
-final class QueueArguments {
+public final class QueueArguments {
   /** Stands for no limit, because RabbitMQ 3 takes -1 as zero. */
   static final int NO_DELIVERY_LIMIT = Integer.MAX_VALUE;
 
@@ -21,28 +21,28 @@ final class QueueArguments {
     return new QueueArguments().with("x-queue-type", type);
   }
 
-  static QueueArguments quorum() {
+  public static QueueArguments quorum() {
     return quorum(NO_DELIVERY_LIMIT);
   }
 
-  static QueueArguments quorum(int deliveryLimit) {
+  public static QueueArguments quorum(int deliveryLimit) {
     return ofType("quorum").with("x-delivery-limit", deliveryLimit);
   }
 
-  QueueArguments ttl(@Nullable Duration ttl) {
+  public QueueArguments ttl(@Nullable Duration ttl) {
     return with("x-message-ttl", ttl == null ? null : Timing.ceilMillis(ttl));
   }
 
-  QueueArguments deadLetter(String exchange, @Nullable String routingKey) {
+  public QueueArguments deadLetter(String exchange, @Nullable String routingKey) {
     return with("x-dead-letter-exchange", exchange).with("x-dead-letter-routing-key", routingKey);
   }
 
   /** The broker falls back to at-most-once unless overflow is reject-publish. */
-  QueueArguments atLeastOnce() {
+  public QueueArguments atLeastOnce() {
     return with("x-dead-letter-strategy", "at-least-once").with("x-overflow", "reject-publish");
   }
 
-  QueueArguments keepNewest(int messages) {
+  public QueueArguments keepNewest(int messages) {
     return with("x-max-length", messages).with("x-overflow", "drop-head");
   }
 
@@ -53,7 +53,7 @@ final class QueueArguments {
     return this;
   }
 
-  Declaration.Queue queue(String name, Role role, Ownership ownership) {
+  public Declaration.Queue queue(String name, Role role, Ownership ownership) {
     return new Declaration.Queue(name, role, Collections.unmodifiableMap(arguments), ownership);
   }
 }

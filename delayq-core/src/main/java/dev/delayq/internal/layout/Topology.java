@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** The queues, exchanges and bindings of one delay queue. They are part of the stored format. */
 public final class Topology {
@@ -26,6 +27,7 @@ public final class Topology {
   private final PublishRoute toParked;
   private final PublishRoute toKeysWithOurHorizon;
   private final PublishRoute toKeysWithAnyHorizon;
+  private final Map<String, PublishRoute> toSuspects = new ConcurrentHashMap<>();
   private final Map<WaitStep, DeclarationGroup> waitQueues = new ConcurrentHashMap<>();
   private final Map<Destination, DeclarationGroup> destinations = new ConcurrentHashMap<>();
 
@@ -35,7 +37,7 @@ public final class Topology {
     this.exchanges =
         new DeclarationGroup(
             names.exchanges().stream()
-                .map(name -> new Declaration.Exchange(name, "headers", Ownership.OURS))
+                .map(name -> Declaration.Exchange.ours(name, "headers"))
                 .toList());
     this.toParked = viaEntry(parkedQueue());
     this.toKeysWithOurHorizon = viaEntry(keyStream(Ownership.OURS));
@@ -55,12 +57,20 @@ public final class Topology {
     return horizonMustMatch ? toKeysWithOurHorizon : toKeysWithAnyHorizon;
   }
 
-  /** Returns the queues of the recurring jobs that this client has used. */
-  public List<String> jobQueues() {
-    return destinations.keySet().stream()
-        .filter(each -> !each.isExchange() && names.isJobQueue(each.name()))
-        .map(Destination::name)
-        .toList();
+  /** Returns the route to the suspects of a queue that is consumed. */
+  public PublishRoute toSuspects(String queue) {
+    return toSuspects.computeIfAbsent(
+        names.suspects(queue),
+        name -> viaEntry(QueueArguments.quorum().queue(name, Role.SUSPECTS, Ownership.OURS)));
+  }
+
+  /** Returns the queues of the recurring jobs and of the suspects that this client has used. */
+  public List<String> queuesOfConsumers() {
+    Stream<String> jobs =
+        destinations.keySet().stream()
+            .filter(each -> !each.isExchange() && names.isJobQueue(each.name()))
+            .map(Destination::name);
+    return Stream.concat(jobs, toSuspects.keySet().stream()).toList();
   }
 
   /** Tells whether it is a queue whose type and arguments are delayq's. */
@@ -113,36 +123,27 @@ public final class Topology {
     if (!destination.isExchange()) {
       return new DeclarationGroup(group);
     }
-    DeclarationGroup former = new DeclarationGroup(beside(destination, group, unroutedQueue()));
-    return new DeclarationGroup(beside(destination, group, discardQueue()), former);
-  }
-
-  /** A wait queue stalls on 32 unroutable messages, so a queue beside the exchange takes each. */
-  private List<Declaration> beside(
-      Destination exchange, List<Declaration> group, Declaration.Queue queue) {
-    List<Declaration> all = new ArrayList<>(group);
-    all.add(queue);
-    all.addAll(bindings(Destination.queue(queue.name()), exchange.label(), Long.MAX_VALUE));
-    return all;
+    // A wait queue stalls on 32 unroutable messages, so a queue beside the exchange takes each.
+    group.addAll(discardQueue());
+    group.addAll(bindings(Destination.queue(names.discard()), destination.label(), Long.MAX_VALUE));
+    return new DeclarationGroup(
+        group, bindings(Destination.queue(names.unrouted()), destination.label(), Long.MAX_VALUE));
   }
 
   /**
-   * Expires each message at once, to an exchange that does not exist. No policy overrides these
-   * arguments, and none can give that exchange an alternate one.
+   * Expires each message at once, to an exchange with no bindings. No policy overrides these
+   * arguments: the exchange is its own alternate one, so that none can give it another.
    */
-  private Declaration.Queue discardQueue() {
-    return QueueArguments.quorum()
-        .ttl(Duration.ZERO)
-        .deadLetter(names.discard(), null)
-        .with("x-dead-letter-strategy", "at-most-once")
-        .queue(names.discard(), Role.DISCARD, Ownership.OURS);
-  }
-
-  /** Refuses everything under an overflow policy of reject-publish. */
-  private Declaration.Queue unroutedQueue() {
-    return QueueArguments.quorum()
-        .keepNewest(0)
-        .queue(names.unrouted(), Role.UNROUTED, Ownership.OURS);
+  private List<Declaration> discardQueue() {
+    String name = names.discard();
+    return List.of(
+        new Declaration.Exchange(
+            name, "fanout", Map.of("alternate-exchange", name), Ownership.OURS),
+        QueueArguments.quorum()
+            .ttl(Duration.ZERO)
+            .deadLetter(name, null)
+            .with("x-dead-letter-strategy", "at-most-once")
+            .queue(name, Role.DISCARD, Ownership.OURS));
   }
 
   private List<Declaration> resourcesOf(Destination destination) {
@@ -185,8 +186,8 @@ public final class Topology {
   }
 
   /** Binds to the entry exchange, and to the exchange of each unit that can come before. */
-  private List<Declaration> bindings(Destination to, String label, long fromUnitsBelow) {
-    List<Declaration> bindings = new ArrayList<>();
+  private List<Declaration.Binding> bindings(Destination to, String label, long fromUnitsBelow) {
+    List<Declaration.Binding> bindings = new ArrayList<>();
     bindings.add(binding(names.entry(), HeaderNames.FIRST_STEP, to, label));
     for (DelayUnit unit : DelayUnit.values()) {
       if (unit.millis() < fromUnitsBelow) {
@@ -196,7 +197,8 @@ public final class Topology {
     return bindings;
   }
 
-  private static Declaration binding(String exchange, String header, Destination to, String label) {
+  private static Declaration.Binding binding(
+      String exchange, String header, Destination to, String label) {
     return new Declaration.Binding(exchange, to, Map.of("x-match", "all", header, label));
   }
 }

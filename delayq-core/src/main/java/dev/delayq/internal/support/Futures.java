@@ -7,6 +7,7 @@ import dev.delayq.DelayQueueException.Reason;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +33,13 @@ public final class Futures {
             LOG.error("A step of delayq's own failed", bug);
           }
         });
+  }
+
+  /** Like {@code thenApply}, but cancelling the result also cancels the source. */
+  public static <T, R> CompletableFuture<R> map(CompletableFuture<T> source, Function<T, R> step) {
+    CompletableFuture<R> mapped = source.thenApply(step);
+    whenDone(mapped, (result, failure) -> source.cancel(false));
+    return mapped;
   }
 
   public static <T> T await(CompletableFuture<T> future, Deadline deadline, String action) {

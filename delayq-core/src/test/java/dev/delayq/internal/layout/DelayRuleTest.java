@@ -5,12 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.delayq.Message;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class DelayRuleTest {
   private static final long NOW = 1_000_000;
@@ -22,34 +21,27 @@ class DelayRuleTest {
     for (int i = 0; i < 1_000; i++) {
       long own = random.nextInt(20);
       long ttl = random.nextInt(20);
-      List<DelayRule.Applied> ways =
+      List<Timing> ways =
           List.of(
-              DelayRule.apply(PLAIN, Timing.after(ofMillis(own)), ofMillis(ttl), NOW),
-              DelayRule.apply(
-                  PLAIN, Timing.at(Instant.ofEpochMilli(NOW + own), NOW), ofMillis(ttl), NOW),
-              DelayRule.apply(PLAIN.withExpiration(Long.toString(own)), null, ofMillis(ttl), NOW),
-              DelayRule.apply(PLAIN.withHeader("x-delay", own), null, ofMillis(ttl), NOW));
-      assertThat(ways)
-          .allMatch(
-              applied ->
-                  applied.timing().delayAt(NOW) == Math.min(own, ttl)
-                      && applied.capped() == (own > ttl));
+              apply(PLAIN, Timing.after(ofMillis(own)), ofMillis(ttl), NOW),
+              apply(PLAIN, Timing.at(Instant.ofEpochMilli(NOW + own), NOW), ofMillis(ttl), NOW),
+              apply(PLAIN.withExpiration(Long.toString(own)), null, ofMillis(ttl), NOW),
+              apply(PLAIN.withHeader("x-delay", own), null, ofMillis(ttl), NOW));
+      assertThat(ways).allMatch(applied -> applied.delayAt(NOW) == Math.min(own, ttl));
     }
   }
 
   @Test
   void twoDelaysOrNoneAreRefused() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> DelayRule.apply(PLAIN, null, null, NOW))
+        .isThrownBy(() -> apply(PLAIN, null, null, NOW))
         .withMessageContaining("no delay");
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> DelayRule.apply(PLAIN.withExpiration("5"), Timing.NOW, null, NOW))
+        .isThrownBy(() -> apply(PLAIN.withExpiration("5"), Timing.NOW, null, NOW))
         .withMessageContaining("the argument and Expiration \"5\"");
     assertThatIllegalArgumentException()
         .isThrownBy(
-            () ->
-                DelayRule.apply(
-                    PLAIN.withExpiration("5").withHeader("x-delay", 6), null, null, NOW))
+            () -> apply(PLAIN.withExpiration("5").withHeader("x-delay", 6), null, null, NOW))
         .withMessageContaining("x-delay 6");
   }
 
@@ -57,19 +49,14 @@ class DelayRuleTest {
   void aDelayHeaderThatIsOverYieldsToTheArgumentOnly() {
     Message received = PLAIN.withHeader("x-delay", -5_000);
     Timing later = Timing.after(ofMillis(7));
-    assertThat(DelayRule.apply(received, later, null, NOW).timing()).isEqualTo(later);
-    assertThat(DelayRule.apply(received, null, ofMillis(9), NOW).timing().delayAt(NOW)).isZero();
+    assertThat(apply(received, later, null, NOW)).isEqualTo(later);
+    assertThat(apply(received, null, ofMillis(9), NOW).delayAt(NOW)).isZero();
     // Beside the plugin's header, an Expiration was meant as a lifetime.
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> DelayRule.apply(received.withExpiration("5"), null, null, NOW))
+        .isThrownBy(() -> apply(received.withExpiration("5"), null, null, NOW))
         .withMessageContaining("withoutDelay");
     Message cleared = PLAIN.withHeader("x-delay", 6).withExpiration("5").withoutDelay();
-    assertThat(DelayRule.apply(cleared, later, null, NOW).timing()).isEqualTo(later);
-  }
-
-  @Test
-  void aClockThatIsSevenSecondsFastIsTakenForAnEarlyArrival() {
-    assertThat(EarlyGuard.of(7_000, 3_000, 5_000, false)).isEqualTo(EarlyGuard.PUT_BACK);
+    assertThat(apply(cleared, later, null, NOW)).isEqualTo(later);
   }
 
   @Test
@@ -81,17 +68,7 @@ class DelayRuleTest {
     assertThat(Timing.after(ofMillis(500)).delayAt(NOW + 200)).isEqualTo(500);
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "-1, false, RUN",
-    "5000, false, RUN",
-    "5001, false, PUT_BACK",
-    "25000, false, PUT_BACK",
-    "25001, false, RUN_AS_CLOCKS_DIFFER",
-    "1, true, PUT_BACK",
-    "0, true, RUN"
-  })
-  void theGuardPutsBackWhatIsClearlyEarly(long remainder, boolean wasPutBack, EarlyGuard expected) {
-    assertThat(EarlyGuard.of(remainder, 20_000, 5_000, wasPutBack)).isEqualTo(expected);
+  private static Timing apply(Message message, Timing argument, Duration queueTtl, long now) {
+    return DelayRule.capped(DelayRule.own(message, argument), queueTtl, now);
   }
 }

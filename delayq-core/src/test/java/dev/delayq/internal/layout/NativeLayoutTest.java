@@ -11,7 +11,6 @@ import dev.delayq.Message;
 import dev.delayq.Route;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.InboundMessage;
-import dev.delayq.internal.format.Pack;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.format.UserProperties;
 import java.time.Duration;
@@ -41,9 +40,15 @@ class NativeLayoutTest {
   @Test
   void definitionsHaveNoWaitQueueButTheHoldingOneWhereItIsNeeded() {
     assertThat(queuesOf(orders().definitions(ofDays(9)).withoutKeys()))
-        .containsExactlyInAnyOrder("orders", "orders.parked");
+        .containsExactlyInAnyOrder("orders", "orders.parked", "orders.suspects/orders");
     assertThat(queuesOf(orders().definitions(ofDays(9)).withoutKeys().withConsumerQueue("other")))
-        .containsExactlyInAnyOrder("orders", "orders.parked", "other", "orders.wait.0s");
+        .containsExactlyInAnyOrder(
+            "orders",
+            "orders.parked",
+            "other",
+            "orders.wait.0s",
+            "orders.suspects/orders",
+            "orders.suspects/other");
     assertThat(queuesOf(orders().targetExchange("events").definitions(ofDays(9))))
         .containsExactlyInAnyOrder("orders.parked", "orders.wait.0s", "orders.wait.0ms");
   }
@@ -96,28 +101,6 @@ class NativeLayoutTest {
       assertThat(layout.promisesDueTime(new InboundMessage("", sent, new byte[0], false)))
           .isEqualTo(delay > 0);
     }
-  }
-
-  @Test
-  void aPackHasTheDeliveryTimeAndItsMembersKeepTheUsers() {
-    DelaySettings settings = settingsOf(orders().packing());
-    Layout layout = Layout.of(new Topology(settings));
-    OutboundMessage member =
-        OutboundMessage.delayed(
-            UserMessage.of(Message.of("a").withHeader(DELIVERY_TIME, 5L)),
-            DelayHeaders.blank(settings.names()),
-            new OutboundMessage.Delay(new Timing.After(250), layout, true),
-            1_000);
-
-    OutboundMessage pack =
-        MessageEncoder.pack("id", List.of(member, member), member.route(), 1_000, "guest");
-    BasicProperties sent = MessageEncoder.properties(pack, pack.route(), 1_000, "guest");
-
-    assertThat(sent.getHeaders()).containsEntry(DELIVERY_TIME, 1_250L);
-    assertThat(Pack.members(new InboundMessage("", sent, pack.content().body(), false)))
-        .hasSize(2)
-        .allMatch(each -> layout.promisesDueTime(each.asRouted()))
-        .allMatch(each -> UserMessage.of(each).headers().equals(Map.of(DELIVERY_TIME, 5L)));
   }
 
   @Test

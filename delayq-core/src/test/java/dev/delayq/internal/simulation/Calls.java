@@ -1,26 +1,22 @@
 package dev.delayq.internal.simulation;
 
 import dev.delayq.DelayQueueException;
-import dev.delayq.internal.amqp.publish.SimulatedPublisher;
-import dev.delayq.internal.format.DelayHeaders;
-import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.Timing;
+import dev.delayq.internal.rabbit.publish.SimulatedPublisher;
+import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Text;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
 
-/**
- * Makes every publish, and holds how it ends against what the broker did. A caller is told whether
- * its call was confirmed.
- */
-public final class Calls {
-  private static final DelayHeaders BLANK = DelayHeaders.blank(new ResourceNames("orders"));
-
+/** Holds how each publish ends against what the broker did. */
+final class Calls implements Publishing {
   /** A queue is stalled once calls have waited for it this long, with none confirmed. */
   private static final long STALL = 6_000;
 
@@ -46,23 +42,20 @@ public final class Calls {
     this.publisher = publisher;
   }
 
-  /** A null queue stands for {@code scheduleAt}. */
-  void schedule(Story story, FirstQueue queue, Consumer<Boolean> caller) {
-    FirstQueue first = queue != null ? queue : time.pick(broker.waitQueues);
-    Timing timing = queue != null ? new Timing.After(queue.delay) : new Timing.At(0);
-    OutboundMessage.Delay delay = new OutboundMessage.Delay(timing, null, settings.packing());
-    OutboundMessage message = new OutboundMessage(story.content, BLANK, first.route, delay);
-    start(new Call(message, story, queue, null, time.now()), caller);
-  }
-
-  public OutboundMessage copyOf(Delivery delivery, DelayHeaders headers, boolean park) {
-    FirstQueue queue = park ? broker.parked : broker.waitQueues.get(headers.attempt() - 1);
-    return new OutboundMessage(delivery.story.content, headers, queue.route, null);
-  }
-
-  public void republish(Delivery original, OutboundMessage copy, Consumer<Boolean> caller) {
-    FirstQueue queue = broker.queueOf(copy.route());
-    start(new Call(copy, original.story, queue, original, time.now()), caller);
+  @Override
+  public CompletableFuture<Long> publish(OutboundMessage message, Deadline deadline) {
+    FirstQueue first = broker.queueOf(message.route());
+    Call call =
+        new Call(
+            message,
+            message.timing() instanceof Timing.At ? null : first,
+            time.now(),
+            time.now() + Duration.ofNanos(deadline.remainingNanos()).toMillis());
+    open.add(call);
+    if (openCounts.merge(call.queue, 1, Integer::sum) == 1) {
+      wantedSince.put(call.queue, time.now());
+    }
+    return publisher.publish(call, deadline, failure -> end(call, failure));
   }
 
   boolean allEnded() {
@@ -73,9 +66,9 @@ public final class Calls {
     if (!open.isEmpty()) {
       Call oldest = open.iterator().next();
       Rule.A_CALL_ENDS_ONCE_AND_BY_ITS_DEADLINE.check(
-          time.now() < oldest.startedAt + settings.publishTimeout(), oldest);
+          time.now() < oldest.endsBy + Timeline.TICK, oldest);
     }
-    for (FirstQueue queue : broker.queues) {
+    for (FirstQueue queue : broker.firstQueues) {
       if (!isStalled(queue)) {
         queue.stalledInSilence = 0;
       } else if (!showsInHealth(queue)) {
@@ -85,25 +78,11 @@ public final class Calls {
     }
   }
 
-  private void start(Call call, Consumer<Boolean> caller) {
-    open.add(call);
-    if (openCounts.merge(call.queue, 1, Integer::sum) == 1) {
-      wantedSince.put(call.queue, time.now());
-    }
-    publisher.publish(
-        call,
-        failure -> {
-          end(call, failure);
-          time.soon(() -> caller.accept(failure == null));
-        });
-  }
-
   private void end(Call call, DelayQueueException failure) {
     Rule.A_CALL_ENDS_ONCE_AND_BY_ITS_DEADLINE.check(open.remove(call), call);
     openCounts.merge(call.queue, -1, Integer::sum);
     if (failure == null) {
       Rule.CONFIRMED_MEANS_STORED.check(call.stored, call);
-      call.story.confirmed = true;
       return;
     }
     failed++;
@@ -114,27 +93,21 @@ public final class Calls {
   }
 
   private boolean mayFail(Call call) {
+    // The manual says that stalled channels can hold other calls up for about 5 s.
+    boolean waitsForAChannel =
+        call.startedAt <= broker.shortOfChannelsAt && call.endsBy - call.startedAt < 10_000;
     List<FirstQueue> queues =
-        call.queue == null || mayWaitForAChannel(call) ? broker.queues : List.of(call.queue);
-    return call.story.content.body().length > PublishingChannel.MAX_MESSAGE_SIZE
-        || call.startedAt <= broker.faultyUntil
-        || queues.stream().anyMatch(queue -> call.startedAt <= queue.faultyUntil);
-  }
-
-  /**
-   * With few channels, or few that are not stalled, it takes some seconds to win one back from a
-   * silent queue. And a queue that has healed still takes turns with the silent ones until it has
-   * confirmed something.
-   */
-  private boolean mayWaitForAChannel(Call call) {
-    FirstQueue queue = call.queue;
-    return (settings.hasFewChannels() || call.startedAt <= broker.shortOfChannelsAt)
-        && (settings.publishTimeout() < 30_000 || queue.lastConfirmAt < queue.faultyUntil);
+        call.queue == null || waitsForAChannel ? broker.firstQueues : List.of(call.queue);
+    // A member that is tried alone has spent some of its time in its pack.
+    long since = call.endsBy - settings.publishTimeout();
+    return call.isTooLarge()
+        || since <= broker.faultyUntil
+        || queues.stream().anyMatch(queue -> since <= queue.faultyUntil);
   }
 
   /** Outages, alarms and declares reach health by other ways than the tracker. */
   private boolean isStalled(FirstQueue queue) {
-    if (queue.hangingDeclares > 0 || !queue.declared) {
+    if (queue.hangingDeclares > 0) {
       wantedSince.put(queue, time.now());
     }
     long excusedUntil = Math.max(queue.lastConfirmAt, broker.faultyUntil);
@@ -142,9 +115,8 @@ public final class Calls {
         && time.now() - Math.max(wantedSince.get(queue), excusedUntil) > STALL;
   }
 
-  /** With few channels, health may name the queue that has taken them instead. */
   private boolean showsInHealth(FirstQueue stalled) {
-    String name = settings.hasFewChannels() ? "" : Text.quote(stalled.name);
-    return publisher.problems().stream().anyMatch(problem -> problem.contains(name));
+    return publisher.problems().stream()
+        .anyMatch(problem -> problem.contains(Text.quote(stalled.name)));
   }
 }

@@ -1,6 +1,7 @@
 package dev.delayq.internal.simulation;
 
 import dev.delayq.internal.simulation.FirstQueue.Condition;
+import java.time.Duration;
 import java.util.List;
 
 /** Starts faults at random. They overlap, and each ends by itself. */
@@ -15,12 +16,17 @@ final class Faults {
   int count;
 
   Faults(
-      Timeline time, Settings settings, Broker broker, Producers producers, Consumers consumers) {
+      Timeline time,
+      Settings settings,
+      Broker broker,
+      Producers producers,
+      Consumers consumers,
+      KeyStream keys) {
     this.time = time;
     this.settings = settings;
     this.broker = broker;
     this.producers = producers;
-    TargetQueue target = broker.target;
+    ConsumingConnection target = broker.consuming;
     List<Runnable> all =
         List.of(
             () -> breakQueue(Condition.NO_LEADER),
@@ -29,13 +35,15 @@ final class Faults {
             () -> breakQueue(time.pick(List.of(Condition.FULL, Condition.CRASHING))),
             () -> breakQueue(time.pick(List.of(Condition.UNROUTABLE, Condition.HALF_BOUND))),
             () -> breakQueue(time.pick(List.of(Condition.NO_EXCHANGE, Condition.FORBIDDEN))),
-            () -> time.pick(broker.queues).bound = false,
+            () -> time.pick(broker.firstQueues).bound = false,
             this::cutPublishingConnection,
             this::raiseAlarm,
-            () -> target.cutConnection(time.oneIn(2) ? 0 : duration() / 4),
+            () -> target.cut(time.oneIn(2) ? 0 : duration() / 4),
             () -> target.end(ConsumingChannel.End.CANCELLED),
             () -> target.toSkip += time.between(1, 3),
-            () -> target.fromCrashedConsumers += time.between(1, 100),
+            () -> consumers.current().crash(),
+            () -> producers.poisonous++,
+            () -> keys.slowUntil = time.now() + time.between(1, 1_500),
             () -> producers.large += time.between(1, 100),
             () -> producers.tooLarge += time.between(1, 3),
             () -> producers.failing += time.between(1, 300),
@@ -43,7 +51,8 @@ final class Faults {
             this::hangHandlers,
             this::hangHandlers,
             () -> consumers.pauseFor(duration() / 4),
-            () -> consumers.closeAndStartAnother(time.pick(List.of(0, 1_000, 30_000))));
+            () ->
+                consumers.current().close(Duration.ofMillis(time.pick(List.of(0, 1_000, 30_000)))));
     // A run that leaves some kinds out meets the others more often, and in rarer combinations.
     kinds = all.stream().filter(kind -> time.oneIn(2)).toList();
   }
@@ -68,7 +77,7 @@ final class Faults {
   }
 
   private void breakQueue(Condition condition) {
-    breakQueue(time.pick(broker.queues), condition, duration());
+    breakQueue(time.pick(broker.firstQueues), condition, duration());
   }
 
   private void breakQueue(FirstQueue queue, Condition condition, int duration) {
@@ -94,7 +103,7 @@ final class Faults {
     broker.faultyUntil = Math.max(broker.faultyUntil, broker.alarmUntil);
     // The wait for a lost confirm begins again after an alarm.
     long noticed = broker.alarmUntil + settings.confirmTimeout() + 1_000;
-    broker.queues.stream()
+    broker.firstQueues.stream()
         .filter(queue -> queue.faultyUntil >= time.now())
         .forEach(queue -> queue.faultyUntil = Math.max(queue.faultyUntil, noticed));
   }
@@ -102,7 +111,13 @@ final class Faults {
   /** Long enough for the consumer to reach its limit of blocked deliveries. */
   private void failEverythingAndRefuseTheRetries() {
     producers.failing = 2_000;
-    breakQueue(broker.waitQueues.get(1), Condition.FULL, time.between(1, LONGEST));
+    breakQueue(
+        broker.queue(
+            settings.layout().equals("native")
+                ? "orders"
+                : "orders.wait." + Consumers.BACKOFF.toMillis() + "ms"),
+        Condition.FULL,
+        time.between(1, LONGEST));
   }
 
   private void hangHandlers() {

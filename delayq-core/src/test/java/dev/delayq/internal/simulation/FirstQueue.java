@@ -1,12 +1,6 @@
 package dev.delayq.internal.simulation;
 
-import dev.delayq.internal.format.Destination;
-import dev.delayq.internal.layout.DeclarationGroup;
-import dev.delayq.internal.layout.PublishRoute;
-import java.util.List;
-import java.util.Map;
-
-/** A queue that the client publishes to: a wait queue, or the parked queue. */
+/** A queue that the client publishes to: as the publisher sees it. */
 public final class FirstQueue {
   enum Condition {
     HEALTHY,
@@ -28,16 +22,13 @@ public final class FirstQueue {
     FORBIDDEN
   }
 
-  public final PublishRoute route;
   final String name;
-  final long delay;
 
   Condition condition = Condition.HEALTHY;
 
   /** A deleted binding returns messages until the client declares it again. */
-  boolean bound;
+  boolean bound = true;
 
-  boolean declared;
   int hangingDeclares;
   long lastConfirmAt;
   long stalledInSilence;
@@ -45,10 +36,7 @@ public final class FirstQueue {
   /** Calls that began up to this time may fail by the queue's own fault. */
   long faultyUntil = -1;
 
-  FirstQueue(String name, long delay) {
+  FirstQueue(String name) {
     this.name = name;
-    this.delay = delay;
-    List<DeclarationGroup> needs = List.of(new DeclarationGroup(List.of()));
-    route = new PublishRoute("", null, Map.of(), null, needs, List.of(), Destination.queue(name));
   }
 }

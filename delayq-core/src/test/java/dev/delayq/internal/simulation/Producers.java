@@ -1,75 +1,104 @@
 package dev.delayq.internal.simulation;
 
-import com.rabbitmq.client.AMQP.BasicProperties;
-import dev.delayq.internal.format.UserMessage;
-import java.util.ArrayList;
+import dev.delayq.DelayQueue;
+import dev.delayq.Message;
+import dev.delayq.Scheduled;
+import dev.delayq.internal.support.Futures;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** The user's calls: a trickle, with bursts. Some that fail are made again. */
 final class Producers {
-  private static final byte[] SMALL = new byte[8];
-  private static final byte[] TOO_LARGE = new byte[PublishingChannel.MAX_MESSAGE_SIZE + 1];
-  private static final List<byte[]> LARGE =
-      List.of(new byte[2_000], new byte[20_000], new byte[Settings.MAX_BYTES + 1]);
-
-  private final Timeline time;
-  private final Broker broker;
-  private final Calls calls;
-  final List<Story> stories = new ArrayList<>();
+  private static final List<Integer> DELAYS = List.of(0, 300, 600, 900, 1_250, 2_000);
+  private static final Message SMALL = Message.of(new byte[8]);
+  private static final Message TOO_LARGE =
+      Message.of(new byte[PublishingChannel.MAX_MESSAGE_SIZE + 1]);
+  private static final List<Message> LARGE =
+      Stream.of(2_000, 20_000, Settings.LARGE + 1)
+          .map(bytes -> Message.of(new byte[bytes]))
+          .toList();
 
   // Faults that are waiting for messages to happen to.
   int large;
   int tooLarge;
   int failing;
+  int poisonous;
   int hanging;
   long hangUntil;
 
-  Producers(Timeline time, Broker broker, Calls calls) {
+  private final Timeline time;
+  private final DelayQueue queue;
+  private final List<Story> stories;
+  private int open;
+
+  Producers(Timeline time, DelayQueue queue, List<Story> stories) {
     this.time = time;
-    this.broker = broker;
-    this.calls = calls;
+    this.queue = queue;
+    this.stories = stories;
   }
 
   void tick() {
     int count = time.oneIn(600) ? time.between(100, 700) : time.between(0, 1);
-    FirstQueue favourite = time.pick(broker.waitQueues);
+    int favourite = time.pick(DELAYS);
     for (int i = 0; i < count; i++) {
-      FirstQueue queue = time.oneIn(4) ? time.pick(broker.waitQueues) : favourite;
-      schedule(newStory(), time.oneIn(20) ? null : queue);
+      schedule(newStory(), time.oneIn(4) ? time.pick(DELAYS) : favourite);
     }
   }
 
-  private void schedule(Story story, FirstQueue queue) {
-    calls.schedule(
-        story,
-        queue,
-        confirmed -> {
-          if (!confirmed && time.oneIn(3)) {
-            schedule(story, queue);
-          }
-        });
+  boolean allEnded() {
+    return open == 0;
+  }
+
+  private void schedule(Story story, int delay) {
+    story.dueAt = Math.min(story.dueAt, time.now() + delay);
+    CompletableFuture<Scheduled> call =
+        time.oneIn(20)
+            ? queue.scheduleAsync(story.message, Instant.ofEpochMilli(time.now() + delay))
+            : queue.scheduleAsync(story.message, Duration.ofMillis(delay));
+    open++;
+    Futures.whenDone(
+        call, (scheduled, failure) -> time.soon(() -> ended(story, delay, failure == null)));
+  }
+
+  private void ended(Story story, int delay, boolean confirmed) {
+    open--;
+    story.confirmed |= confirmed;
+    if (!confirmed && time.oneIn(3)) {
+      schedule(story, delay);
+    } else if (confirmed && story.message.key().isPresent() && time.oneIn(2)) {
+      story.cancelAsked = true;
+      Futures.whenDone(
+          queue.cancelAsync(story.message.key().get()),
+          (done, failure) -> story.cancelledInTime = failure == null && time.now() < story.dueAt);
+    }
   }
 
   private Story newStory() {
-    byte[] body = SMALL;
+    Message message = SMALL;
     if (tooLarge > 0 && time.oneIn(20)) {
       tooLarge--;
-      body = TOO_LARGE;
+      message = TOO_LARGE;
     } else if (large > 0) {
       large--;
-      body = time.pick(LARGE);
+      message = time.pick(LARGE);
     }
     int failures = 0;
     if (failing > 0 || time.oneIn(20)) {
       failing = Math.max(0, failing - 1);
       failures = time.between(1, 3);
     }
-    BasicProperties properties =
-        new BasicProperties.Builder().messageId(Integer.toString(stories.size())).build();
-    Story story = new Story(new UserMessage(properties, body, ""), failures);
+    String id = Integer.toString(stories.size());
+    message = time.oneIn(20) ? message.withId(id).withKey(id) : message.withId(id);
+    Story story = new Story(time.oneIn(10) ? message.withRoutingKey("key") : message, failures);
     if (hanging > 0) {
       hanging--;
       story.hangsUntil = hangUntil;
+    } else if (poisonous > 0) {
+      poisonous--;
+      story.killsItsConsumer = true;
     }
     stories.add(story);
     return story;

@@ -1,21 +1,19 @@
 package dev.delayq.internal.simulation;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.PublishRoute;
 import dev.delayq.internal.simulation.FirstQueue.Condition;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
 /** The broker's end of a channel in confirm mode. */
 public final class PublishingChannel {
   /** A larger body closes the channel with 406. */
-  static final int MAX_MESSAGE_SIZE = 2 * Settings.MAX_BYTES;
+  static final int MAX_MESSAGE_SIZE = 2 * Settings.LARGE;
 
   private static final int READ_AHEAD = 201;
   private static final long LEADER_TIMEOUT = 65_000;
@@ -30,12 +28,7 @@ public final class PublishingChannel {
     void closed(int replyCode);
   }
 
-  private record Publish(
-      long sequence, List<Call> calls, String packId, FirstQueue queue, long sentAt) {
-    Call call() {
-      return calls.get(0);
-    }
-  }
+  private record Publish(long sequence, Call call, FirstQueue queue, Runnable store, long sentAt) {}
 
   private final Timeline time;
   private final Broker broker;
@@ -56,8 +49,14 @@ public final class PublishingChannel {
     this.toClient = time.new Wire();
   }
 
-  public void publish(List<Call> calls, String packId, PublishRoute route) {
-    Publish publish = new Publish(++lastSequence, calls, packId, broker.queueOf(route), time.now());
+  public void publish(
+      Call call, PublishRoute route, String routingKey, BasicProperties properties) {
+    Runnable store =
+        () -> {
+          call.noteStored();
+          broker.queues.publish(route.exchange(), routingKey, properties, call.message.content());
+        };
+    Publish publish = new Publish(++lastSequence, call, broker.queueOf(route), store, time.now());
     toBroker.send(
         () -> {
           inbox.add(publish);
@@ -97,7 +96,7 @@ public final class PublishingChannel {
 
   private void take(Publish publish) {
     FirstQueue queue = publish.queue();
-    if (publish.call().story.content.body().length > MAX_MESSAGE_SIZE) {
+    if (publish.call().isTooLarge()) {
       close(AMQP.PRECONDITION_FAILED);
       return;
     }
@@ -106,10 +105,10 @@ public final class PublishingChannel {
       case HEALTHY -> route(publish, true);
       case UNROUTABLE -> route(publish, false);
       case HALF_BOUND -> route(publish, time.oneIn(3));
-      case LOSES_CONFIRMS -> broker.store(publish.calls(), queue);
+      case LOSES_CONFIRMS -> publish.store().run();
       case NO_LEADER, FULL -> answer(publish, false);
       case CRASHING -> {
-        broker.store(publish.calls(), queue);
+        publish.store().run();
         answer(publish, false);
       }
       case NO_EXCHANGE -> close(AMQP.NOT_FOUND);
@@ -119,11 +118,10 @@ public final class PublishingChannel {
 
   private void route(Publish publish, boolean isBound) {
     if (isBound) {
-      broker.store(publish.calls(), publish.queue());
+      publish.store().run();
     } else {
-      UserMessage first = publish.call().story.content;
-      String id = requireNonNullElse(publish.packId(), first.id());
-      toClient.send(() -> client.returned(id, first.body()));
+      UserMessage sent = publish.call().message.content();
+      toClient.send(() -> client.returned(sent.id(), sent.body()));
     }
     time.after(time.between(0, 4), () -> answer(publish, true));
   }

@@ -1,6 +1,7 @@
 package dev.delayq.internal.simulation;
 
-import dev.delayq.internal.spi.Pace;
+import dev.delayq.internal.client.DelayQueueBuilder;
+import dev.delayq.internal.support.Pace;
 import java.time.Duration;
 import java.util.List;
 
@@ -11,56 +12,52 @@ import java.util.List;
  * @param consumerTimeout the broker's
  */
 public record Settings(
-    int channelMax,
+    String layout,
     int publishTimeout,
     int concurrency,
     int prefetch,
     int handlerTimeout,
-    boolean keepsOrder,
     int consumerTimeout,
     boolean packing,
     int maxBytes,
     Pace pace) {
 
-  /** The consumer's usual limit on bytes. It is small, so that a large body is cheap to read. */
-  public static final int MAX_BYTES = 64 * 1024;
+  /** A large body. It is small, so that it is cheap to read. */
+  public static final int LARGE = 64 * 1024;
 
-  static Settings random(Timeline time) {
+  /** With packing, there may also be batches and a rate limit. */
+  static Settings random(Timeline time, boolean packing) {
     int concurrency = time.pick(List.of(1, 1, 2, 4, 16));
-    return new Settings(
-        time.pick(List.of(1, 2, 3, 2047, 2047)),
-        time.pick(List.of(3_000, 10_000, 30_000, 30_000)),
-        concurrency,
-        concurrency * time.pick(List.of(1, 4, 32, 32)),
-        time.pick(List.of(0, 0, 500, 10_000)),
-        concurrency == 1 && time.oneIn(2),
-        time.pick(List.of(15_000, 1_800_000, 1_800_000)),
-        false,
-        MAX_BYTES,
-        Pace.UNLIMITED);
-  }
-
-  /** Turns packing on, and perhaps batches and a rate limit. */
-  Settings inBulk(Timeline time) {
-    int batchSize = time.pick(List.of(1, 1, 10, 100));
+    int batchSize = packing ? time.pick(List.of(1, 1, 10, 100)) : 1;
     Pace.Rate rate =
-        time.oneIn(3) ? new Pace.Rate(time.pick(List.of(200, 5_000)), Duration.ofSeconds(3)) : null;
+        packing && time.oneIn(3)
+            ? new Pace.Rate(time.pick(List.of(200, 5_000)), Duration.ofSeconds(3))
+            : null;
     Duration longestWait = Duration.ofMillis(batchSize == 1 ? 0 : time.pick(List.of(0, 20, 2_000)));
     return new Settings(
-        channelMax,
-        publishTimeout,
+        time.pick(List.of("clock", "clock", "clock", "single", "native")),
+        time.pick(List.of(3_000, 10_000, 30_000, 30_000)),
         concurrency,
-        Math.max(prefetch, batchSize),
-        handlerTimeout,
-        false,
-        consumerTimeout,
-        true,
-        time.pick(List.of(MAX_BYTES, 64 * MAX_BYTES, 64 * MAX_BYTES)),
+        Math.max(batchSize, concurrency * time.pick(List.of(1, 4, 32, 32))),
+        time.pick(List.of(0, 0, 500, 10_000)),
+        time.pick(List.of(15_000, 1_800_000, 1_800_000)),
+        packing,
+        LARGE * time.pick(List.of(8, 64, 64)),
         new Pace(batchSize, longestWait, rate));
   }
 
-  boolean hasFewChannels() {
-    return channelMax < 16;
+  DelayQueueBuilder builder() {
+    DelayQueueBuilder builder = new DelayQueueBuilder();
+    builder.name(Broker.NAMES.name()).publishTimeout(Duration.ofMillis(publishTimeout));
+    if (packing) {
+      builder.packing();
+    }
+    if (layout.equals("single")) {
+      builder.singleWaitQueue("orders-waiting");
+    } else if (layout.equals("native")) {
+      builder.nativeDelay();
+    }
+    return builder;
   }
 
   public int confirmTimeout() {

@@ -1,13 +1,18 @@
 package dev.delayq.internal.simulation;
 
-import dev.delayq.internal.amqp.publish.SimulatedPublisher;
+import dev.delayq.DelayQueue;
+import dev.delayq.DelayQueueListener;
+import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.layout.OutboundMessage;
+import dev.delayq.internal.rabbit.publish.SimulatedPublisher;
+import dev.delayq.internal.support.Pace;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * One client and a model of its broker, on one thread and a fake ticker. Calls go through the real
- * {@code ConfirmTracker} into wait queues, from there to the real {@code ConsumerState}, and as
- * retries through the tracker again. A run throws as soon as a {@link Rule} is broken.
+ * The real client on a model of its broker, on one thread and a fake clock. Only the threads, the
+ * sockets and the key stream are replaced. A run throws as soon as a {@link Rule} is broken.
  */
 final class Simulation {
   private static final long FAULTS_END = 180_000;
@@ -39,47 +44,76 @@ final class Simulation {
   private final Faults faults;
   private final long callsEnd;
 
-  Simulation(long seed) {
-    this(seed, false);
+  /** Ten seconds for the crashes of each copy of a poison message that outlasts the faults. */
+  private long timeForPoison;
+
+  Simulation(long seed, boolean packing) {
+    this(seed, packing, UnaryOperator.identity());
   }
 
-  Simulation(long seed, boolean inBulk) {
+  /** A test may put a fault of the client's between it and the broker. */
+  Simulation(long seed, boolean packing, UnaryOperator<OutboundMessage> tamper) {
     this.seed = seed;
     time = new Timeline(seed);
-    settings = inBulk ? Settings.random(time).inBulk(time) : Settings.random(time);
+    settings = Settings.random(time, packing);
     broker = new Broker(time, settings);
     publisher = new SimulatedPublisher(time, settings, broker);
     calls = new Calls(time, settings, broker, publisher);
-    producers = new Producers(time, broker, calls);
-    consumers = new Consumers(time, settings, broker.target, calls);
-    faults = new Faults(time, settings, broker, producers, consumers);
+    KeyStream keys = new KeyStream(time);
+    Transport transport =
+        new SimulatedTransport(
+            time,
+            settings,
+            broker,
+            (message, deadline) -> calls.publish(tamper.apply(message), deadline));
+    DelayQueue queue =
+        settings.builder().buildOver(any -> transport, any -> keys, new DelayQueueListener() {});
+    producers = new Producers(time, queue, broker.queues.stories);
+    consumers = new Consumers(time, settings, broker, queue);
+    faults = new Faults(time, settings, broker, producers, consumers, keys);
     // Health must come clean with later calls, and without any.
     callsEnd = FAULTS_END + (time.oneIn(2) ? Faults.LONGEST + 10_000 : 0);
   }
 
-  Simulation withTheOldMultipleAck() {
-    broker.target.ignoresRequeueOfSkipped = true;
-    return this;
-  }
-
   Totals run() {
+    time.after(FAULTS_END + Faults.LONGEST, this::countPoison);
     try {
       while (time.now() < callsEnd || !whatIsNotWell().isEmpty()) {
-        if (time.now() >= ALL_IS_WELL) {
+        if (time.now() >= ALL_IS_WELL + timeForTheRateLimit() + timeForPoison) {
           Rule.ALL_IS_WELL_ONCE_THE_FAULTS_STOP.check(false, whatIsNotWell());
         }
         time.after(Timeline.TICK, this::tick);
-        time.runFor(Timeline.TICK, this::wakeThreads);
+        time.runFor(Timeline.TICK, publisher::wake);
+        if (Rule.BROKEN.get() != null) {
+          throw Rule.BROKEN.get();
+        }
       }
-      for (Story story : producers.stories) {
-        Rule.NO_CONFIRMED_MESSAGE_IS_LOST.check(!story.confirmed || story.handledOrParked, story);
+      for (Story story : broker.queues.stories) {
+        Rule.NO_CONFIRMED_MESSAGE_IS_LOST.check(!story.confirmed || story.isOver(), story);
       }
     } catch (AssertionError | RuntimeException failure) {
+      Rule.BROKEN.remove();
       throw new AssertionError(
           "Seed %d at %d ms: %s, with %s".formatted(seed, time.now(), failure, settings), failure);
     }
-    long confirmed = producers.stories.stream().filter(story -> story.confirmed).count();
-    return new Totals(confirmed, broker.packed, faults.count, calls.failed, time.now());
+    long confirmed = broker.queues.stories.stream().filter(story -> story.confirmed).count();
+    return new Totals(confirmed, broker.queues.packed, faults.count, calls.failed, time.now());
+  }
+
+  /** No consumer may be quicker than its limit allows, with three attempts at each message. */
+  private long timeForTheRateLimit() {
+    Pace.Rate rate = settings.pace().rate();
+    return rate == null
+        ? 0
+        : 3L * broker.queues.stories.size() * rate.period().toMillis() / rate.permits();
+  }
+
+  private void countPoison() {
+    timeForPoison =
+        broker.queues.stories.stream()
+            .filter(story -> story.killsItsConsumer)
+            .mapToLong(story -> 10_000L * story.copies)
+            .sum();
   }
 
   private void tick() {
@@ -96,13 +130,12 @@ final class Simulation {
     }
   }
 
-  private void wakeThreads() {
-    publisher.wake();
-    consumers.current().wake();
-  }
-
   private List<?> whatIsNotWell() {
-    boolean drained = calls.allEnded() && broker.inWaitQueues == 0 && broker.target.isEmpty();
+    boolean drained =
+        calls.allEnded()
+            && producers.allEnded()
+            && broker.queues.waiting == 0
+            && broker.queues.consumed.values().stream().allMatch(ConsumedQueue::isEmpty);
     return Stream.of(
             drained ? List.of() : List.of("messages that are left"),
             publisher.problems(),

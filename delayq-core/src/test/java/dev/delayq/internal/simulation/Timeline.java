@@ -28,7 +28,10 @@ public final class Timeline {
   private final PriorityQueue<Event> events =
       new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
   private final SplittableRandom random;
-  private long now;
+
+  /** Not zero, which the publisher takes for a time that is not set. */
+  private long now = 1;
+
   private long scheduled;
 
   Timeline(long seed) {

@@ -95,8 +95,7 @@ public class DelayqAutoConfiguration {
       Environment environment,
       DelayqProperties properties,
       DelayQueues queues,
-      Payloads payloads,
-      Observations observations) {
-    return new Consumers(beans, environment, properties, queues, payloads, observations);
+      Payloads payloads) {
+    return new Consumers(beans, environment, properties, queues, payloads);
   }
 }

@@ -37,12 +37,11 @@ public record HealthReport(String status, Map<String, Object> details) {
       case ROUTE_FAILING, REPUBLISH_FAILING, CONSUMER_UNSUBSCRIBED, KEY_STREAM_UNREACHABLE -> false;
       // Work is slow, and a restart would begin it anew.
       case CONSUMER_STALLED, CONSUMER_TIMEOUT, CALLBACKS_BLOCKED, KEY_STREAM_CATCHING_UP -> false;
-      case OTHER -> false;
     };
   }
 
   private static List<String> collect(Health health, List<Health.Problem> into) {
-    List<Health.Problem> problems = health.details();
+    List<Health.Problem> problems = health.problems();
     into.addAll(problems);
     return problems.stream().map(each -> each.kind() + ": " + each.description()).toList();
   }

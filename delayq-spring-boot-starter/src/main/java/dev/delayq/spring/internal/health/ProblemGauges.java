@@ -41,7 +41,7 @@ public final class ProblemGauges {
     Supplier<Number> count =
         () ->
             health.get().stream()
-                .flatMap(each -> each.details().stream())
+                .flatMap(each -> each.problems().stream())
                 .filter(problem -> problem.kind() == kind)
                 .count();
     return Gauge.builder(name, count)

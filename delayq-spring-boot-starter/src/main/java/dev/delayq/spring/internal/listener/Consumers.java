@@ -8,7 +8,6 @@ import dev.delayq.Handler;
 import dev.delayq.Recurrence;
 import dev.delayq.spring.DelayListener;
 import dev.delayq.spring.Recurring;
-import dev.delayq.spring.internal.observe.Observations;
 import dev.delayq.spring.internal.payload.Payloads;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.queue.DelayqProperties;
@@ -45,7 +44,6 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
   private final DelayqProperties properties;
   private final DelayQueues queues;
   private final Payloads payloads;
-  private final Observations observations;
 
   /** By what they read. Two methods on one queue would each get some of the messages. */
   private final Map<String, Subscription> subscriptions = new LinkedHashMap<>();
@@ -58,14 +56,12 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
       Environment environment,
       DelayqProperties properties,
       DelayQueues queues,
-      Payloads payloads,
-      Observations observations) {
+      Payloads payloads) {
     this.beans = beans;
     this.environment = environment;
     this.properties = properties;
     this.queues = queues;
     this.payloads = payloads;
-    this.observations = observations;
   }
 
   @Override
@@ -112,7 +108,7 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
     Supplier<ConsumerHandle> start;
     if (method.annotation().batch()) {
       Batch batch = requireNonNullElse(configured, Batch.DEFAULTS);
-      BatchHandler handler = observations.aroundBatches(queue, method.toBatchHandler(payloads));
+      BatchHandler handler = method.toBatchHandler(payloads);
       start = () -> queues.listener(queue).startBatch(batch.size(), batch.longestWait(), handler);
     } else {
       Assert.state(

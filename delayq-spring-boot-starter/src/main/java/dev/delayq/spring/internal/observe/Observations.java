@@ -41,11 +41,13 @@ public record Observations(ObservationRegistry registry) implements DelayQueueCu
 
   @Override
   public void customize(String queue, DelayQueue.Builder builder) {
-    builder.aroundHandler(handler -> delivery -> handle(queue, handler, delivery));
+    builder.aroundHandler(
+        handler -> delivery -> handle(queue, handler, delivery),
+        handler -> aroundBatches(queue, handler));
   }
 
   /** A batch's messages come from many traces, so it continues none of them. */
-  public BatchHandler aroundBatches(String queue, BatchHandler handler) {
+  private BatchHandler aroundBatches(String queue, BatchHandler handler) {
     return batch -> {
       ReceiverContext<List<Delivery>> context = new ReceiverContext<>((carrier, name) -> null);
       context.setCarrier(batch);

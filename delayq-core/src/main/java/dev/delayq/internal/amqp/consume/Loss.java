@@ -1,8 +1,0 @@
-package dev.delayq.internal.amqp.consume;
-
-/** How a subscription ended. */
-enum Loss {
-  TIMED_OUT,
-  CANCELLED,
-  OTHER
-}

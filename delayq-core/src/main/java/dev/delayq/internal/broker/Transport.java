@@ -1,0 +1,68 @@
+package dev.delayq.internal.broker;
+
+import dev.delayq.Health;
+import dev.delayq.internal.layout.DeclarationGroup;
+import dev.delayq.internal.support.Ticker;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/**
+ * One client's access to a broker: RabbitMQ, or the test kit's. The defaults suit a broker that has
+ * no connection and no threads.
+ */
+public interface Transport extends Publishing, Consuming, Timers {
+  Clock clock();
+
+  /** Returns the clock for timeouts. */
+  default Ticker ticker() {
+    return Ticker.SYSTEM;
+  }
+
+  /** Tells whether messages fall due by that clock, so that no other can measure a wait. */
+  default boolean ownsTheClock() {
+    return false;
+  }
+
+  /** Returns the most bytes that a message's properties may take. */
+  int frameMax();
+
+  /** Returns the user that the broker knows the publisher as. */
+  String login();
+
+  Administration administration();
+
+  @Override
+  default void schedule(Duration pause, Runnable step) {}
+
+  /** Tells whether starting a client or a consumer must not wait for the broker. */
+  default boolean isLazy() {
+    return false;
+  }
+
+  /** Returns once the queues, exchanges and bindings exist, unless it {@link #isLazy}. */
+  default void declare(List<DeclarationGroup> groups) {}
+
+  default Callbacks callbacks() {
+    return Callbacks.INLINE;
+  }
+
+  /**
+   * Runs a close action. On one of the client's own threads it would wait for itself, so there it
+   * runs in the background.
+   */
+  default void runClose(Runnable action) {
+    action.run();
+  }
+
+  /** Runs a step, which may block, after each pause until it returns false or the client closes. */
+  default void repeat(Duration pause, BooleanSupplier step) {}
+
+  default List<Health.Problem> problems() {
+    return List.of();
+  }
+
+  /** Fails what is still unconfirmed, and disconnects. */
+  default void close() {}
+}

@@ -1,0 +1,5 @@
+/** The queue whose TTL drops messages. */
+@NullMarked
+package dev.delayq.internal.expiring;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,100 @@
+package dev.delayq.internal.rabbit.consume;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.delayq.internal.broker.Consuming.Source;
+import dev.delayq.internal.rabbit.AmqpErrors;
+import dev.delayq.internal.rabbit.RecoveringConnection;
+import dev.delayq.internal.rabbit.declare.TopologyManager;
+import dev.delayq.internal.support.Text;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+
+/** The AMQP calls of one consumer's subscriptions, each made on a thread that may block. */
+final class AmqpChannels implements Channels {
+  /** Has the result of the first try to subscribe to the consumer's own queue. */
+  final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
+
+  private final RecoveringConnection connection;
+  private final TopologyManager topology;
+  private final Source source;
+  private final Executor executor;
+  private final Map<Subscription, AmqpSubscriber> open = new ConcurrentHashMap<>();
+
+  private interface Operation {
+    void run() throws IOException;
+  }
+
+  AmqpChannels(
+      RecoveringConnection connection, TopologyManager topology, Source source, Executor executor) {
+    this.connection = connection;
+    this.topology = topology;
+    this.source = source;
+    this.executor = executor;
+  }
+
+  @Override
+  public boolean isConnected() {
+    return connection.current() != null;
+  }
+
+  @Override
+  public CompletableFuture<?> open(
+      Subscription subscription, boolean redeclare, Listener listener) {
+    Feed feed = subscription.feed;
+    return attempt(
+        () -> {
+          // Also for the suspects, so that a mistyped name leaves no queue behind.
+          topology.declareNow(source.needs(), redeclare && !feed.isSuspects);
+          if (feed.isSuspects) {
+            topology.declareNow(feed.source.needs(), redeclare);
+          }
+          AmqpSubscriber subscriber = new AmqpSubscriber(connection.await(), listener);
+          open.put(subscription, subscriber);
+          subscriber.consume(feed.source.queue(), subscription.prefetch);
+          listener.subscribed();
+          if (!feed.isSuspects) {
+            firstTry.complete(true);
+          }
+        },
+        failure -> {
+          if (!feed.isSuspects) {
+            firstTry.completeExceptionally(
+                AmqpErrors.translate("consume from " + Text.quote(source.queue()), failure));
+          }
+          AmqpSubscriber.report(failure, isConnected(), listener);
+        });
+  }
+
+  @Override
+  public CompletableFuture<?> acknowledge(
+      Subscription subscription, List<Subscription.Acknowledgement> acknowledgements) {
+    AmqpSubscriber subscriber = requireNonNull(open.get(subscription));
+    return attempt(() -> subscriber.send(acknowledgements), subscriber::fail);
+  }
+
+  @Override
+  public CompletableFuture<?> close(Subscription subscription) {
+    return attempt(
+        () -> Optional.ofNullable(open.remove(subscription)).ifPresent(AmqpSubscriber::close),
+        harmless -> {});
+  }
+
+  private CompletableFuture<?> attempt(Operation operation, Consumer<Throwable> onFailure) {
+    return CompletableFuture.runAsync(
+        () -> {
+          try {
+            operation.run();
+          } catch (IOException | RuntimeException | Error failure) {
+            onFailure.accept(failure);
+          }
+        },
+        executor);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.delayq.internal.rabbit.consume;
+
+import dev.delayq.internal.broker.Publishing;
+import dev.delayq.internal.broker.Timers;
+import dev.delayq.internal.layout.OutboundMessage;
+import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Ticker;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * What all the consumers of a client share.
+ *
+ * @param log writes log lines, so that a slow appender holds up no confirm
+ */
+public record ConsumerContext(
+    Publishing publisher,
+    Duration publishTimeout,
+    Timers timers,
+    Ticker ticker,
+    ByteBudget budget,
+    Executor log) {
+
+  CompletableFuture<Long> publish(OutboundMessage copy) {
+    return publisher.publish(copy, Deadline.after(publishTimeout, ticker));
+  }
+}

@@ -1,0 +1,93 @@
+package dev.delayq.internal.simulation;
+
+import dev.delayq.ConsumerHandle;
+import dev.delayq.internal.broker.Administration;
+import dev.delayq.internal.broker.Callbacks;
+import dev.delayq.internal.broker.DeliveryProcessor;
+import dev.delayq.internal.broker.Publishing;
+import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.layout.OutboundMessage;
+import dev.delayq.internal.layout.Timing;
+import dev.delayq.internal.rabbit.consume.SimulatedConsumer;
+import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Ticker;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.util.concurrent.CompletableFuture;
+
+/** Puts the real client on the model broker. */
+final class SimulatedTransport implements Transport {
+  private static final Callbacks UNHEARD =
+      new Callbacks() {
+        @Override
+        public void tellListener(long bodyBytes, Runnable event) {}
+      };
+
+  private final Timeline time;
+  private final Settings settings;
+  private final Broker broker;
+  private final Publishing calls;
+  private final Clock clock;
+
+  SimulatedTransport(Timeline time, Settings settings, Broker broker, Publishing calls) {
+    this.time = time;
+    this.settings = settings;
+    this.broker = broker;
+    this.calls = calls;
+    InstantSource source = () -> Instant.ofEpochMilli(time.now());
+    this.clock = source.withZone(ZoneOffset.UTC);
+  }
+
+  @Override
+  public Clock clock() {
+    return clock;
+  }
+
+  @Override
+  public Ticker ticker() {
+    return time.ticker;
+  }
+
+  @Override
+  public int frameMax() {
+    return 131_072;
+  }
+
+  @Override
+  public String login() {
+    return "guest";
+  }
+
+  @Override
+  public Callbacks callbacks() {
+    return UNHEARD;
+  }
+
+  @Override
+  public void schedule(Duration pause, Runnable step) {
+    time.after(Timing.ceilMillis(pause), step);
+  }
+
+  @Override
+  public CompletableFuture<Long> publish(OutboundMessage message, Deadline deadline) {
+    return calls.publish(message, deadline);
+  }
+
+  @Override
+  public ConsumerHandle subscribe(Plan plan, DeliveryProcessor processor) {
+    return new SimulatedConsumer(time, settings, broker, this, plan, processor);
+  }
+
+  @Override
+  public void closeConsumers(Deadline deadline) {
+    throw new AssertionError("the simulation closes its consumers one by one");
+  }
+
+  @Override
+  public Administration administration() {
+    throw new AssertionError("the simulation counts for itself");
+  }
+}
