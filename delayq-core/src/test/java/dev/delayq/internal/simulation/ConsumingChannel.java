@@ -95,7 +95,9 @@ public final class ConsumingChannel {
     if (connection.toSkip > 0) {
       // The client really closes the connection at once. Doing so late tests its second defence.
       connection.toSkip--;
-      time.after(time.between(0, 3_000), () -> connection.cut(0));
+      long untilCut = time.between(0, 3_000);
+      connection.faultyUntil = Math.max(connection.faultyUntil, time.now() + untilCut);
+      time.after(untilCut, () -> connection.cut(0));
     } else {
       toClient.send(() -> client.delivered(tag, message.asDelivered()));
     }
