@@ -126,6 +126,10 @@ public record ExpectedTopology(
     return new ResourceNames(name).holding();
   }
 
+  public String suspectsOf(String queue) {
+    return new ResourceNames(name).suspects(queue);
+  }
+
   public boolean isJobQueue(String queue) {
     return !exchanges.isEmpty() && new ResourceNames(name).isJobQueue(queue);
   }

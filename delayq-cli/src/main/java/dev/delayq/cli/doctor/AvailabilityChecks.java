@@ -5,7 +5,6 @@ import dev.delayq.cli.broker.Role;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.doctor.Finding.Code;
 import dev.delayq.cli.doctor.Finding.Severity;
-import dev.delayq.internal.format.ResourceNames;
 import java.util.List;
 
 /**
@@ -153,7 +152,7 @@ record AvailabilityChecks(
   }
 
   private long suspectsOf(QueueInfo queue) {
-    String name = new ResourceNames(expected.name()).suspects(queue.name());
+    String name = expected.suspectsOf(queue.name());
     QueueInfo suspects = actual.queues().getOrDefault(name, actual.otherQueues().get(name));
     return suspects == null ? 0 : suspects.count("messages_ready");
   }
