@@ -13,6 +13,8 @@ module dev.delayq {
       dev.delayq.testkit;
   exports dev.delayq.internal.format to
       dev.delayq.testkit;
+  exports dev.delayq.internal.handle to
+      dev.delayq.testkit;
   exports dev.delayq.internal.keys to
       dev.delayq.testkit;
   exports dev.delayq.internal.layout to

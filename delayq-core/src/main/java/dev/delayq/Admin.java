@@ -10,7 +10,8 @@ public interface Admin {
 
   /**
    * Removes the waiting and the ready messages and returns how many. Parked messages stay, and so
-   * do those that are moving between queues or are with a consumer.
+   * do those that are moving between queues or are with a consumer. Schedules and recurring jobs go
+   * on.
    */
   long purge();
 
@@ -28,6 +29,18 @@ public interface Admin {
    * those with no known due time last. The limit is 1 to 10,000.
    */
   List<Pending> pending(String prefix, int limit);
+
+  /** Like {@link #pending}, for the schedules and the recurring jobs alone. */
+  List<Pending> repeating(String prefix, int limit);
+
+  /**
+   * {@linkplain DelayQueue#cancel Cancels} each key with this prefix that has a message, and
+   * returns how many. It is not atomic, so call it again if it fails. It ends recurring jobs only
+   * if the prefix starts with {@code delayq-job:}.
+   *
+   * @throws IllegalArgumentException if the prefix is empty
+   */
+  long cancelAll(String prefix);
 
   /** Returns the messages that were given up on. */
   ParkedMessages parked();

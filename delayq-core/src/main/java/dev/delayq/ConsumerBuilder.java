@@ -54,6 +54,12 @@ public interface ConsumerBuilder {
   ConsumerBuilder withoutEarlyGuard();
 
   /**
+   * Lets a run of a schedule or a recurring job start while an earlier one is under way, if a
+   * handler is free. By default it waits for that one, on whichever instance it runs.
+   */
+  ConsumerBuilder allowOverlap();
+
+  /**
    * Subscribes, and returns once the broker has accepted the consumer, or at once with {@link
    * ClientBuilder#connectLazily}.
    *

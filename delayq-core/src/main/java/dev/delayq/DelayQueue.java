@@ -4,6 +4,7 @@ import dev.delayq.internal.client.DelayQueueBuilder;
 import dev.delayq.internal.format.JobTimer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -97,11 +98,27 @@ public interface DelayQueue extends AutoCloseable {
   Optional<Scheduled> scheduleIfAbsent(Message message, Instant dueAt);
 
   /**
+   * Repeats a keyed message by a cron expression, until its key is {@linkplain #cancel cancelled}
+   * or scheduled again. Any instance can make the call, and the runs go to the queue's ordinary
+   * consumers, with the occurrence as {@link Delivery#dueAt} and at the end of {@link Delivery#id}.
+   * Runs of one key do not overlap, and occurrences that were missed run once in all.
+   *
+   * @param message with a key, and at most 4 KiB with its headers
+   * @param cron what the builder's {@link Builder#cronParser} reads; see {@link Recurrence#cron}
+   * @return the first occurrence
+   * @throws IllegalArgumentException if the message has no key, or the expression is not valid or
+   *     has no occurrence within 3,650 days
+   * @throws IllegalStateException if the builder has no cron parser
+   * @throws DelayQueueException as {@link #schedule(Message, Duration)} does
+   */
+  Scheduled repeat(Message message, String cron, ZoneId zone);
+
+  /**
    * Returns the message of this key, or empty if it has been handled or cancelled or there never
    * was one. It reflects every call that has returned, in any process.
    *
-   * <p>The first call reads the whole key stream, and from then on this client keeps every pending
-   * key in memory. Later calls take about a round trip.
+   * <p>The first call loads every pending key, and from then on this client keeps them in memory.
+   * Later calls take about a round trip.
    *
    * @throws IllegalStateException if the target is an exchange
    * @throws DelayQueueException if the stream could not be read within the {@link
@@ -136,8 +153,9 @@ public interface DelayQueue extends AutoCloseable {
   /**
    * Takes part in a recurring job, with the defaults of {@link ConsumerBuilder}. Every instance of
    * the application makes the same call when it starts, and each occurrence runs on one of them, at
-   * least once, with its time as {@link Delivery#dueAt}. Occurrences that were missed run once in
-   * all. Closing the handle takes this instance out, and leaves the job to the others.
+   * least once, with its time as {@link Delivery#dueAt}. Runs do not overlap, and occurrences that
+   * were missed run once in all. Closing the handle takes this instance out, and leaves the job to
+   * the others.
    *
    * @param job 1 to 64 ASCII letters, digits, {@code _} or {@code -}
    * @throws IllegalStateException if the target is an exchange
@@ -251,21 +269,10 @@ public interface DelayQueue extends AutoCloseable {
     Builder targetExchange(String exchange);
 
     /**
-     * Sets the longest delay of a message with a key: 1 to 3,650 days, 30 by default. The broker
-     * keeps key records for that long and a week more. Once a key has been used, it can be changed
-     * only with {@link #keyHorizonRaisedFrom}.
+     * Sets what reads the expressions of {@link DelayQueue#repeat}. The clients that call it need
+     * one, and so do those that consume the queue. By default there is none.
      */
-    Builder keyHorizon(Duration horizon);
-
-    /**
-     * Allows a {@link #keyHorizon} above the one with which the key stream was created, and names
-     * that first one. Waiting messages and clients with the earlier horizon keep working.
-     *
-     * <p><b>First give the stream a {@code max-age} policy</b> of the new horizon plus 7 days, as
-     * importing this builder's {@link #definitions} does. A client cannot see policies. Without it
-     * the broker drops key records as early as before, and cancelled messages run.
-     */
-    Builder keyHorizonRaisedFrom(Duration firstHorizon);
+    Builder cronParser(CronParser parser);
 
     /**
      * Declares nothing, for a broker that was given the {@link #definitions} for this longest

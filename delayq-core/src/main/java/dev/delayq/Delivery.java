@@ -38,7 +38,7 @@ public interface Delivery {
 
   /**
    * Returns when this attempt fell due; for a message that was not delayed, when it arrived; and
-   * for a recurring job, the occurrence, also on a retry.
+   * for a schedule or a recurring job, the occurrence, also on a retry.
    */
   Instant dueAt();
 

@@ -35,7 +35,15 @@ public interface Health {
     /** An outbox has set rows aside, because they were refused. */
     OUTBOX_ROWS_SET_ASIDE,
     /** An outbox's relay cannot use its table. */
-    OUTBOX_UNREACHABLE
+    OUTBOX_UNREACHABLE,
+    /**
+     * Messages are parked, because the key stream has lost what would tell if they are cancelled.
+     */
+    KEY_RECORDS_MISSING,
+    /** An occurrence of a schedule or a recurring job is over a minute late. */
+    RECURRENCE_OVERDUE,
+    /** A schedule or a recurring job has no next occurrence, because its rule fails. */
+    RECURRENCE_FAILING
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.delayq;
 
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 
 /** The message of a key, which has been neither handled, cancelled nor replaced. */
@@ -12,7 +13,9 @@ public interface Pending {
     /** Its due time has passed. It waits for a consumer, or its handler is running. */
     DUE,
     /** It was given up on. */
-    PARKED
+    PARKED,
+    /** It repeats, and a run of it is under way. */
+    RUNNING
   }
 
   /** Returns the key. */
@@ -21,7 +24,10 @@ public interface Pending {
   /** Returns the message's id, or empty if release 0.1.0 scheduled it. */
   Optional<String> id();
 
-  /** Returns when this attempt falls or fell due, or empty if release 0.1.0 scheduled it. */
+  /**
+   * Returns when this attempt falls or fell due; for a message that repeats, its first occurrence
+   * that has not run. It is empty if there is none, or release 0.1.0 scheduled the message.
+   */
   Optional<Instant> dueAt();
 
   /** Returns which attempt is next or running, from 1; for a parked message, its last. */
@@ -29,4 +35,13 @@ public interface Pending {
 
   /** Returns where it stood when it was looked up. */
   State state();
+
+  /**
+   * Returns the rule of a message that repeats: its cron expression, {@code every PT15M}, {@code
+   * daily at 02:00}, or {@code custom} for a {@link Recurrence} of your own.
+   */
+  Optional<String> rule();
+
+  /** Returns the time zone of its {@link #rule}, if that has one. */
+  Optional<ZoneId> zone();
 }

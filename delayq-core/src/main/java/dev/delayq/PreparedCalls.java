@@ -2,6 +2,7 @@ package dev.delayq;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -77,12 +78,15 @@ public interface PreparedCalls {
   /** Like {@link #schedule}, for an instant; one that has passed means now. */
   Schedule scheduleAt(Message message, Instant dueAt);
 
+  /** Like {@link #schedule}, for {@link DelayQueue#repeat}. It is due at its first occurrence. */
+  Schedule repeat(Message message, String cron, ZoneId zone);
+
   /** Runs the checks of {@link DelayQueue#cancel}, and returns what {@link #begin} takes. */
   byte[] cancel(String key);
 
   /**
-   * Names the settings that two clients must share to send each other's calls: the name, the target
-   * and the horizon with which the key stream is created.
+   * Names the settings that two clients must share to send each other's calls: the name and the
+   * target.
    */
   String route();
 

@@ -1,12 +1,11 @@
 package dev.delayq;
 
+import dev.delayq.internal.jobs.Recurrences;
 import dev.delayq.internal.support.Checks;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneId;
-import java.time.ZonedDateTime;
-import java.util.stream.Stream;
 
 /** When a {@linkplain DelayQueue#recurring recurring job} runs. */
 @FunctionalInterface
@@ -22,11 +21,8 @@ public interface Recurrence {
    * 15 minutes means at :00, :15, :30 and :45. The period is from 100 ms to 3,650 days.
    */
   static Recurrence every(Duration period) {
-    long millis =
-        Checks.between("the period", period, Duration.ofMillis(100), Checks.LONGEST_DELAY)
-            .toMillis();
-    return after ->
-        Instant.ofEpochMilli((Math.floorDiv(after.toEpochMilli(), millis) + 1) * millis);
+    return Recurrences.every(
+        Checks.between("the period", period, Duration.ofMillis(100), Checks.LONGEST_DELAY));
   }
 
   /**
@@ -34,14 +30,16 @@ public interface Recurrence {
    * gap: 02:30 becomes 03:30. Where the time is repeated, it occurs the first time only.
    */
   static Recurrence dailyAt(LocalTime time, ZoneId zone) {
-    Checks.given("the time", time);
-    Checks.given("the zone", zone);
-    // From the day before, whose occurrence a gap may have moved past midnight.
-    return after ->
-        Stream.iterate(after.atZone(zone).toLocalDate().minusDays(1), day -> day.plusDays(1))
-            .map(day -> ZonedDateTime.of(day, time, zone).toInstant())
-            .filter(after::isBefore)
-            .findFirst()
-            .orElseThrow();
+    return Recurrences.dailyAt(Checks.given("the time", time), Checks.given("the zone", zone));
+  }
+
+  /**
+   * Occurs at the local times of a cron expression. Daylight saving is as for {@link #dailyAt}, so
+   * an hour that is repeated has no occurrences the second time.
+   *
+   * @throws IllegalArgumentException if the parser refuses the expression
+   */
+  static Recurrence cron(String expression, ZoneId zone, CronParser parser) {
+    return Recurrences.cron(expression, zone, Checks.given("the parser", parser));
   }
 }

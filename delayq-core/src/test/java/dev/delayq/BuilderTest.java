@@ -120,7 +120,6 @@ class BuilderTest {
             orders().targetExchange("other.after.1s"),
             orders().targetQueue("orders.parked"),
             orders().singleWaitQueue("orders"),
-            orders().keyHorizonRaisedFrom(Duration.ofDays(31)),
             orders().singleWaitQueue("orders.wait.30m"),
             orders().uri("amqp://localhost").connectionFactory(new ConnectionFactory()));
     assertThat(contradictions)
@@ -128,17 +127,6 @@ class BuilderTest {
             builder ->
                 assertThatIllegalStateException()
                     .isThrownBy(() -> builder.definitions(ofSeconds(1))));
-  }
-
-  @Test
-  void aRaisedKeyHorizonChangesThePolicyAndNotTheStream() {
-    DelayQueue.Builder raised =
-        orders().keyHorizon(Duration.ofDays(400)).keyHorizonRaisedFrom(Duration.ofDays(30));
-
-    assertThat(raised.definitions(ofSeconds(1)).toJson())
-        .contains("\"x-max-age\": \"37D\"", "\"max-age\": \"407D\"");
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> orders().keyHorizonRaisedFrom(Duration.ZERO));
   }
 
   @Test

@@ -120,15 +120,15 @@ class FindingIT {
   }
 
   @Test
-  void aClientThatLooksNothingUpDoesNotReadTheWholeStream() {
+  void aClientThatOnlySchedulesAndCancelsReadsNothing() {
     DelayQueue queue = test.open();
     queue.schedule(keyed("k"), Duration.ZERO);
-    test.consume(queue).await("k");
-    assertThat(test.threads()).noneMatch(thread -> thread.endsWith("key-finder"));
+    queue.cancel("k");
+    assertThat(test.threads()).noneMatch(thread -> thread.endsWith("key-reader"));
 
     var unused = queue.find("k");
 
-    assertThat(test.threads()).anyMatch(thread -> thread.endsWith("key-finder"));
+    assertThat(test.threads()).anyMatch(thread -> thread.endsWith("key-reader"));
   }
 
   /** In each lane, all the clients try the same key at the same moment. */

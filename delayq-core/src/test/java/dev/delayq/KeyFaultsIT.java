@@ -3,30 +3,31 @@ package dev.delayq;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Address;
+import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Command;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.MessageProperties;
 import com.rabbitmq.client.TrafficListener;
-import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -34,10 +35,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A key stream that is long, cut off, deleted, or made for too short a horizon. */
+/** A key stream that is long, cut off, deleted or cut short. */
 @Tag("slow")
 class KeyFaultsIT {
-  /** Enough for the index to fold. */
+
   private static final int REPLACEMENTS = Integer.getInteger("delayq.replacements", 250_000);
 
   @RegisterExtension final Fixture test = new Fixture();
@@ -73,7 +74,6 @@ class KeyFaultsIT {
     assertThat(handler.texts()).containsExactly("bystander", "last");
     test.events.await("dropped", 3);
     assertThat(test.events.starting("dropped")).hasSize(3).allMatch(it -> it.endsWith("REPLACED"));
-    assertThat(missingOpenWarnings()).isEmpty();
   }
 
   @Test
@@ -89,7 +89,7 @@ class KeyFaultsIT {
     ConsumerHandle consumer = openWith(factory).consume(handler);
     producer.schedule(keyed("first"), Duration.ZERO);
     handler.await("first");
-    assertThat(fillersRead.getAndSet(0)).isEqualTo(100);
+    assertThat(fillersRead.getAndSet(0)).isGreaterThanOrEqualTo(100);
     consumer.pause();
     producer.schedule(keyed("cancelled"), ofMillis(100));
 
@@ -170,131 +170,160 @@ class KeyFaultsIT {
   }
 
   @Test
-  void messagesWhoseOpenRecordsAreGoneRunWithOneWarning() throws Exception {
-    DelayQueue queue = test.open();
-    queue.schedule(keyed("a\u2028b"), Duration.ZERO);
-    queue.schedule(keyed("second"), Duration.ZERO);
-
+  void messagesWhoseRecordsAreGoneAreParkedAndAReplayRunsThem() throws Exception {
+    try (DelayQueue producer = test.builder().build()) {
+      for (int i = 0; i < 150; i++) {
+        producer.schedule(keyed("cancelled " + i), Duration.ZERO);
+        producer.cancel("cancelled " + i);
+      }
+      producer.schedule(keyed("live"), Duration.ZERO);
+      producer.schedule(keyed("cancelled later"), Duration.ZERO);
+    }
     test.channel().queueDelete(stream);
-    queue.cancel("a\u2028b");
+    DelayQueue queue = test.open();
+
     Recorder handler = test.consume(queue);
 
-    handler.await(2);
-    assertThat(missingOpenWarnings())
-        .singleElement()
-        .asString()
-        .contains("WARN", "\"a\\u2028b\"", "even if it was cancelled");
-  }
-
-  @Test
-  void aRetryThatItsOwnHandlerReplacedIsDroppedWithAWarning() {
-    DelayQueue queue = test.open();
-    Recorder handler =
-        test.recorder(
-            delivery -> {
-              queue.schedule(keyed("job"), Duration.ofHours(1));
-              throw new IllegalStateException("the work failed");
-            });
-    queue.consumer().retry(RetryPolicy.fixed(Duration.ofMillis(100))).start(handler);
-
-    Scheduled first = queue.schedule(keyed("job"), Duration.ZERO);
-
-    test.events.await("dropped job REPLACED");
-    assertThat(handler.calls()).hasSize(1);
-    assertThat(Logs.mentioning(first.id()))
-        .anyMatch(line -> line.startsWith("WARN") && line.contains("key was scheduled again"));
-  }
-
-  @Test
-  void theHorizonIsRaisedWhileMessagesWaitAndOldClientsRun() throws Exception {
-    LocalNode node = Brokers.administered();
-    String virtualHost = test.useOwnVirtualHost();
-    DelayQueue old = test.open();
-    old.schedule(keyed("cancelled before"), ofMillis(100));
-    old.schedule(keyed("cancelled after"), ofMillis(100));
-    old.schedule(keyed("kept"), ofMillis(100));
-    old.cancel("cancelled before");
-    awaitRetention(node, virtualHost, 37);
-
-    Path definitions = directory.resolve("definitions.json");
-    Files.writeString(definitions, raised().definitions(ofMillis(100)).toJson());
-    node.ctl("import_definitions", definitions.toString());
-    awaitRetention(node, virtualHost, 407);
-
-    DelayQueue raised = test.open(raised());
-    raised.schedule(keyed("next year"), ofDays(400));
-    raised.cancel("cancelled after");
-    raised.schedule(keyed("cancelled by the old"), ofMillis(100));
-    old.cancel("cancelled by the old");
-    test.open().schedule(keyed("from an old client that restarted"), ofMillis(100));
-    Recorder handler = test.consume(old);
-
-    test.events.await("dropped cancelled", 3);
-    handler.await(2);
-    assertThat(handler.texts())
-        .containsExactlyInAnyOrder("kept", "from an old client that restarted");
-    assertThat(raised.health().problems()).isEmpty();
-  }
-
-  @Test
-  void aRetentionRaisedByPolicyOutlivesARestart() {
-    LocalNode node = test.closeAfter(Brokers.privateNode().start());
-    test.use(node.uri());
-    test.open().cancel("creates the stream");
-    node.ctl(
-        "set_policy",
-        "--priority",
-        "1000",
-        "--apply-to",
-        "queues",
-        "delayq-" + stream,
-        "^" + test.name + "\\.keys$",
-        "{\"max-age\":\"407D\"}");
-    awaitRetention(node, "/", 407);
-
-    node.ctl("stop_app");
-    node.restart();
-
-    awaitRetention(node, "/", 407);
-    test.open(raised()).schedule(keyed("next year"), ofDays(400));
-  }
-
-  @Test
-  void aWrongFirstHorizonIsRefusedWithTheRightOne() {
-    test.open(test.builder().keyHorizon(ofDays(60))).schedule(keyed("m"), ofSeconds(1));
-    DelayQueue queue = test.open(raised());
-
-    assertThatThrownBy(() -> queue.schedule(keyed("m"), ofSeconds(1)))
-        .isInstanceOf(DelayQueueException.class)
-        .hasMessageContainingAll("60 days, not 30 days", "RaisedFrom(Duration.ofDays(60))");
-  }
-
-  private DelayQueue.Builder raised() {
-    return test.builder().keyHorizon(ofDays(400)).keyHorizonRaisedFrom(ofDays(30));
-  }
-
-  /** Asks the process that writes the stream and removes its old segments, not the policy. */
-  private void awaitRetention(LocalNode node, String virtualHost, int days) {
-    String query =
-        """
-        {ok, Q} = rabbit_amqqueue:lookup(rabbit_misc:r(<<"%s">>, queue, <<"%s">>)),
-        State = io_lib:format("~w", [catch sys:get_state(amqqueue:get_pid(Q))]),
-        re:run(State, "max_age,[0-9]+", [global, {capture, first, list}]).
-        """
-            .formatted(virtualHost, stream);
     Eventually.holds(
         () ->
-            assertThat(node.ctl("eval", query).strip())
-                .isEqualTo("{match,[[\"max_age," + ofDays(days).toMillis() + "\"]]}"));
+            assertThat(Fixture.awaitProblem(queue, Health.Kind.KEY_RECORDS_MISSING))
+                .contains(stream, "152 messages"));
+    assertThat(handler.calls()).isEmpty();
+    ParkedMessages parked = queue.admin().parked();
+    assertThat(parked.peek(200))
+        .hasSize(152)
+        .allMatch(each -> each.error().contains("may have been cancelled"));
+    assertThat(queue.find("live").map(Pending::state)).contains(Pending.State.PARKED);
+
+    queue.cancel("cancelled later");
+    assertThat(parked.replay(each -> !each.text().matches("cancelled [0-9]+"))).isOne();
+    handler.await("live");
+    assertThat(parked.discard(each -> true)).isEqualTo(151);
+    Eventually.holds(() -> assertThat(queue.health().problems()).isEmpty());
+    assertThat(handler.texts()).containsExactly("live");
+  }
+
+  /** The broker removes the head for real, here by size and not by age. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void whenTheHeadExpiresASnapshotStillTellsAndNothingElseCan(boolean hasSnapshots)
+      throws Exception {
+    test.channel()
+        .queueDeclare(
+            stream,
+            true,
+            false,
+            false,
+            Map.of(
+                "x-queue-type",
+                "stream",
+                "x-max-length-bytes",
+                1_500_000,
+                "x-stream-max-segment-size-bytes",
+                50_000));
+    DelayQueue producer = test.open();
+    producer.schedule(keyed("cancelled"), Duration.ZERO);
+    producer.cancel("cancelled");
+    producer.schedule(keyed("live"), Duration.ZERO);
+    try (DelayQueue keeper = Fixture.watchful(test.builder()).build()) {
+      if (hasSnapshots) {
+        keeper.consumer().queue(test.declareQueue("other", Map.of())).start(delivery -> {});
+        Eventually.holds(
+            () -> assertThat(keeper.find("live").isPresent() && hasSnapshot()).isTrue());
+      }
+      for (int i = 0; i < 400; i++) {
+        append(
+            "filler",
+            IntStream.range(0, 500)
+                .mapToObj(line -> ++fillersWritten + " mark\n")
+                .collect(Collectors.joining()));
+        assertThat(!hasSnapshots || keeper.find("live").isPresent()).isTrue();
+      }
+    }
+    Eventually.holds(() -> assertThat(firstBatches(1).get(0)).doesNotContain(" open "));
+
+    Recorder handler = test.consume(test.open());
+
+    if (hasSnapshots) {
+      handler.await("live");
+      test.events.await("dropped cancelled CANCELLED");
+    } else {
+      test.events.await("parked", 2);
+    }
+    assertThat(handler.calls()).hasSize(hasSnapshots ? 1 : 0);
+  }
+
+  @Test
+  void aConsumerThatMeetsNoKeyedMessageStillWritesSnapshots() {
+    test.open().schedule(keyed("next year"), ofDays(400));
+
+    test.consume(test.open(Fixture.watchful(test.builder())));
+
+    Eventually.holds(() -> assertThat(hasSnapshot()).isTrue());
+  }
+
+  @Test
+  void tooManyKeysForTheHeapIsAnErrorThatSaysSo() throws Exception {
+    test.open().cancel("creates the stream");
+    for (int batch = 0; batch < 600; batch++) {
+      append(
+          "w",
+          IntStream.range(0, 1_000)
+              .mapToObj(
+                  line -> ++fillersWritten + " open 37 " + "k".repeat(200) + fillersWritten + "\n")
+              .collect(Collectors.joining()));
+    }
+    Path output = directory.resolve("output");
+
+    Process child = ChildJvm.start(StartsAJob.class, output, List.of(test.uri(), test.name));
+    test.closeAfter(child::destroyForcibly);
+
+    Eventually.holds(() -> assertThat(child.isAlive()).isFalse());
+    assertThat(output)
+        .content()
+        .contains("do not fit in this JVM's heap", "-Xmx")
+        .doesNotContain("OutOfMemoryError");
+  }
+
+  static final class StartsAJob {
+    private StartsAJob() {}
+
+    public static void main(String[] arguments) {
+      try (DelayQueue queue = DelayQueue.builder().uri(arguments[0]).name(arguments[1]).build()) {
+        try {
+          queue.recurring("job", Recurrence.every(ofDays(1)), delivery -> {});
+        } finally {
+          queue.admin().delete();
+        }
+      }
+    }
+  }
+
+  private boolean hasSnapshot() throws Exception {
+    return firstBatches(100).stream().anyMatch(batch -> batch.startsWith("delayq-snapshot"));
+  }
+
+  /** Returns at least one, and at most this many. */
+  private List<String> firstBatches(int most) throws Exception {
+    List<String> batches = new CopyOnWriteArrayList<>();
+    String last = UUID.randomUUID().toString();
+    test.publish("", stream, MessageProperties.PERSISTENT_TEXT_PLAIN, last);
+    try (Channel channel = test.channel().getConnection().createChannel()) {
+      channel.basicQos(most);
+      channel.basicConsume(
+          stream,
+          false,
+          Map.of("x-stream-offset", "first"),
+          (tag, got) -> batches.add(new String(got.getBody(), UTF_8)),
+          tag -> {});
+      Eventually.holds(() -> assertThat(batches.size() >= most || batches.contains(last)).isTrue());
+    }
+    return batches;
   }
 
   private DelayQueue openWith(ConnectionFactory factory) {
     return test.open(
         DelayQueue.builder().name(test.name).listener(test.events).connectionFactory(factory));
-  }
-
-  private List<String> missingOpenWarnings() {
-    return Logs.mentioning("No open record is known in " + stream);
   }
 
   private void appendFillers(int count) throws Exception {

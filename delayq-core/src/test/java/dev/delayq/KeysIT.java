@@ -5,18 +5,24 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Address;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.devbroker.TcpProxy;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -230,7 +236,8 @@ class KeysIT {
     consumer.resume();
 
     test.events.await("dropped cancelled");
-    assertThat(handler.texts()).containsExactly("first", "kept");
+    test.events.await("parked kept");
+    assertThat(handler.texts()).containsExactly("first");
   }
 
   @Test
@@ -281,24 +288,49 @@ class KeysIT {
   }
 
   @Test
-  void theHorizonIsKeptAndMustBeAgreed() {
+  void anyDelayWorksWithAKeyOnAStreamOfAnyRetention() throws Exception {
+    test.channel()
+        .queueDeclare(
+            test.name + ".keys",
+            true,
+            false,
+            false,
+            Map.of("x-queue-type", "stream", "x-max-age", "8D"));
     DelayQueue queue = test.open();
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> queue.schedule(keyed("m"), ofDays(31)))
-        .withMessageContainingAll("31 days", "keyHorizon of 30 days");
-    queue.schedule(keyed("m"), ofDays(30));
 
-    DelayQueue longer = test.open(test.builder().keyHorizon(ofDays(90)));
-    DelayQueueException failure =
-        catchThrowableOfType(
-            DelayQueueException.class, () -> longer.schedule(keyed("m"), ofDays(31)));
-    assertThat(failure)
-        .hasMessageContainingAll(
-            "keyHorizon of 30 days, not 90 days",
-            "max-age policy",
-            "keyHorizonRaisedFrom(Duration.ofDays(30))");
-    assertThat(failure.mayHaveBeenStored()).isFalse();
-    longer.cancel("the key");
+    Scheduled scheduled = queue.schedule(keyed("m"), ofDays(3_650));
+
+    assertThat(test.open().find("the key").flatMap(Pending::dueAt)).contains(scheduled.dueAt());
+  }
+
+  @Test
+  void onAmazonMqAKeyIsRefusedAndNoStreamIsCreated() throws Exception {
+    ConnectionFactory real = test.factory();
+    ConnectionFactory disguised =
+        new ConnectionFactory() {
+          @Override
+          public Connection newConnection(List<Address> unused, String name)
+              throws IOException, TimeoutException {
+            return real.newConnection(name);
+          }
+        };
+    for (String domain : List.of("us-east-1.on.aws", "eu-west-1.amazonaws.com")) {
+      disguised.setHost("b-1234.mq." + domain);
+      DelayQueue queue =
+          test.open(DelayQueue.builder().name(test.name).connectionFactory(disguised));
+
+      for (ThrowingCallable call :
+          List.<ThrowingCallable>of(
+              () -> queue.schedule(keyed("m"), ofSeconds(1)),
+              () -> queue.cancel("m"),
+              () -> queue.find("m"))) {
+        assertThatThrownBy(call)
+            .isInstanceOf(DelayQueueException.class)
+            .hasMessageContaining("Amazon MQ");
+      }
+      queue.schedule("with no key", ofSeconds(1));
+    }
+    assertThat(test.exists(test.name + ".keys")).isFalse();
   }
 
   @Test

@@ -1,15 +1,21 @@
 package dev.delayq;
 
+import static java.time.Duration.ofDays;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.zone.ZoneOffsetTransition;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.Random;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -51,6 +57,41 @@ class RecurrenceTest {
       assertThat(next).isAfter(after).isBefore(after.plus(Duration.ofHours(27)));
       assertThat(recurrence.next(next.minusNanos(1))).isEqualTo(next);
       assertThat(recurrence.next(next)).isAfter(next);
+    }
+  }
+
+  /** The expected instants are each local time's own, with no search. */
+  @Test
+  void cronFollowsTheSameRuleAroundEveryKindOfTransition() {
+    Random random = new Random(22);
+    List<String> zones =
+        List.of(
+            "Europe/Berlin",
+            "Asia/Amman",
+            "Australia/Lord_Howe",
+            "Pacific/Apia",
+            "America/Santiago",
+            "Antarctica/Troll");
+    for (int i = 0; i < 1_500; i++) {
+      ZoneId zone = ZoneId.of(zones.get(random.nextInt(zones.size())));
+      ZoneOffsetTransition change =
+          zone.getRules()
+              .nextTransition(
+                  Instant.parse("2011-01-01T00:00:00Z").plus(ofDays(random.nextInt(1_500))));
+      NavigableSet<LocalDateTime> times = new TreeSet<>();
+      random
+          .ints(1 + random.nextInt(30), -40, 40)
+          .forEach(step -> times.add(change.getDateTimeBefore().plusMinutes(5L * step)));
+      NavigableSet<Instant> expected = new TreeSet<>(List.of(Instant.MAX));
+      times.forEach(time -> expected.add(ZonedDateTime.of(time, zone).toInstant()));
+      Recurrence cron = Recurrence.cron("any", zone, expression -> times::higher);
+
+      for (int step = -50; step < 50; step++) {
+        Instant after = change.getInstant().plusSeconds(150L * step * (1 + i % 2));
+        assertThat(cron.next(after))
+            .as("after %s in %s", after, zone)
+            .isEqualTo(expected.higher(after));
+      }
     }
   }
 

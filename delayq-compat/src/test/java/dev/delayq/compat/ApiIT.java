@@ -6,7 +6,6 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
@@ -46,10 +45,7 @@ class ApiIT {
             ClassPath.withLibraries(current.apiJars()));
 
     assertThat(comparison.comparedTypes()).contains(mainType);
-    String changelog = Files.readString(Path.of("../CHANGELOG.md"));
-    String steps =
-        changelog.substring(
-            0, changelog.indexOf("\n## ", changelog.indexOf("## Upgrading from " + release)));
+    String steps = release.upgradeSteps();
     assertThat(comparison.breaks())
         .as("changes that break users of %s, with no step in the changelog", release)
         .allSatisfy(change -> assertThat(steps).contains("`" + nameOf(change)));

@@ -56,7 +56,7 @@ class CliOutputIT {
         ".hops[].stayMillis: integer");
     cli.same(
         0,
-        "definitions orders --up-to 2s --vhost shop --for-user app --key-horizon 7d"
+        "definitions orders --up-to 2s --vhost shop --for-user app"
             + " --consumer-queue a --consumer-queue b",
         ".permissions[].user: string");
   }

@@ -7,6 +7,7 @@ import dev.delayq.DelayQueue;
 import dev.delayq.Delivery;
 import dev.delayq.Message;
 import dev.delayq.Pending;
+import dev.delayq.Recurrence;
 import dev.delayq.devbroker.DevBroker;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import java.time.Duration;
@@ -14,6 +15,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -86,21 +89,64 @@ class PacksKeysAndJobsIT {
           .consumer()
           .withoutEarlyGuard()
           .startRecurring("job", after -> Instant.parse("2099-01-01T00:00:00Z"), runs::add);
-      assertThat(current.find("delayq-job:job")).contains(stored);
+      Pending takenOver = current.find("delayq-job:job").orElseThrow();
+      assertThat(takenOver.dueAt()).contains(Instant.parse("2099-01-01T00:00:00Z"));
+      assertThat(stored.id().orElseThrow()).startsWith(takenOver.id().orElseThrow());
 
       fixture.deadLetter(List.of(fixture.name + ".wait.30d"));
 
-      // It has arrived decades early, and so is replaced by another for the same occurrence.
-      await()
-          .until(
-              () ->
-                  current
-                      .find("delayq-job:job")
-                      .filter(next -> !next.dueAt().equals(stored.dueAt()))
-                      .isPresent());
-      assertThat(current.find("delayq-job:job").orElseThrow().id()).isEqualTo(stored.id());
+      // It has arrived decades early, and so waits again.
+      await().until(() -> fixture.depth(fixture.name + ".wait.30d") == 1);
+      assertThat(current.find("delayq-job:job")).contains(takenOver);
       assertThat(runs).isEmpty();
       current.admin().delete();
+    }
+  }
+
+  @Test
+  @SuppressWarnings("unchecked")
+  void aJobGoesOnThroughARollingDeploy() throws Exception {
+    List<String> onOld = new CopyOnWriteArrayList<>();
+    List<String> onNew = new CopyOnWriteArrayList<>();
+    var program =
+        (BiFunction<List<String>, List<String>, AutoCloseable>)
+            ProgramLoader.loadOnSecondRelease("JobInstance").getConstructor().newInstance();
+    try (DelayQueue current = current()) {
+      AutoCloseable old = program.apply(List.of(broker.uri(), fixture.name), onOld);
+      try (old) {
+        await().until(() -> !onOld.isEmpty());
+        current.recurring(
+            "job", Recurrence.every(Duration.ofSeconds(1)), delivery -> onNew.add(delivery.id()));
+        await().until(() -> onNew.size() > 2 && onOld.size() > 3);
+      }
+      int before = onNew.size();
+
+      await().until(() -> onNew.size() > before + 2);
+
+      assertThat(onNew).doesNotHaveDuplicates().allMatch(id -> id.matches("job@[0-9T:-]+Z"));
+      assertThat(current.admin().parked().peek(9)).isEmpty();
+      current.admin().delete();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"1", "30", "3650"})
+  @SuppressWarnings("unchecked")
+  void aKeyStreamOfAnyHorizonIsTakenOverWithItsMessagesWaiting(String days) throws Exception {
+    Object program =
+        ProgramLoader.loadOnSecondRelease("KeysWithAHorizon").getConstructor().newInstance();
+    ((Consumer<List<String>>) program).accept(List.of(broker.uri(), fixture.name, days));
+    List<String> handled = new CopyOnWriteArrayList<>();
+    try (DelayQueue current = current()) {
+      current.cancel("cancelled later");
+      current.schedule(Message.of("").withKey("ten years"), Duration.ofDays(3_650));
+      current.consumer().withoutEarlyGuard().start(delivery -> handled.add(delivery.text()));
+
+      fixture.deadLetter(List.of(fixture.name + ".wait.2h"));
+
+      await().until(() -> handled.contains("replacement"));
+      assertThat(handled).containsExactly("live", "replacement");
+      assertThat(current.admin().parked().peek(9)).isEmpty();
     }
   }
 

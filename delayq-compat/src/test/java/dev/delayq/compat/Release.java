@@ -1,5 +1,8 @@
 package dev.delayq.compat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 
 /** A released version, and the commit that it was built from. */
@@ -27,5 +30,12 @@ record Release(String version, String commit) {
   @Override
   public String toString() {
     return commit.substring(0, 7);
+  }
+
+  /** Returns the changelog down to the end of this release's section. */
+  String upgradeSteps() throws IOException {
+    String changelog = Files.readString(Path.of("../CHANGELOG.md"));
+    return changelog.substring(
+        0, changelog.indexOf("\n## ", changelog.indexOf("## Upgrading from " + this)));
   }
 }

@@ -108,7 +108,7 @@ class ArchitectureTest {
     classes()
         .that()
         .haveNameMatching(
-            ".*\\.(format\\..*|layout\\..*|KeyIndex|ConnectionState|" + decisions + ")")
+            ".*\\.(format\\..*|layout\\..*|KeyTable|KeyState|ConnectionState|" + decisions + ")")
         .should()
         .onlyDependOnClassesThat()
         .haveNameNotMatching(

@@ -2,18 +2,12 @@ package dev.delayq.examples;
 
 import static dev.delayq.examples.Narrator.say;
 
-import com.cronutils.model.CronType;
-import com.cronutils.model.definition.CronDefinitionBuilder;
-import com.cronutils.model.time.ExecutionTime;
-import com.cronutils.parser.CronParser;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueue;
 import dev.delayq.Recurrence;
 import dev.delayq.devbroker.DevBroker;
 import java.time.Instant;
 import java.time.ZoneId;
-import java.time.ZonedDateTime;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,18 +22,6 @@ public final class NightlyJob {
     try (DevBroker broker = DevBroker.start()) {
       run(broker.uri());
     }
-  }
-
-  /** Takes six fields, the seconds first, as Spring does. */
-  static Recurrence cron(String expression, ZoneId zone) {
-    CronParser parser =
-        new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.SPRING53));
-    ExecutionTime times = ExecutionTime.forCron(parser.parse(expression));
-    return after ->
-        times
-            .nextExecution(after.truncatedTo(ChronoUnit.SECONDS).atZone(zone))
-            .map(ZonedDateTime::toInstant)
-            .orElse(Instant.MAX);
   }
 
   static List<Run> run(String uri) throws Exception {
@@ -66,7 +48,7 @@ public final class NightlyJob {
     say(instance + " starts, with the schedule " + CRON);
     return queue.recurring(
         "nightly",
-        cron(CRON, ZoneId.of("Europe/Berlin")),
+        Recurrence.cron(CRON, ZoneId.of("Europe/Berlin"), CronUtils::parse),
         delivery -> {
           say(instance + " closes the books for " + delivery.dueAt());
           results.add(new Run(instance, delivery.dueAt()));

@@ -167,6 +167,11 @@ class ExamplesIT {
   }
 
   @Test
+  void tenantReportsFollowsTheChangedScheduleAndNotTheEndedOne() throws Exception {
+    assertThat(TenantReports.run(broker.uri())).containsExactly("tenant-7", "tenant-7", "tenant-7");
+  }
+
+  @Test
   void afterThePluginReachesAPlainConsumer() throws Exception {
     AfterThePlugin.Received received = AfterThePlugin.run(broker.uri());
 

@@ -20,6 +20,15 @@ record Lane(long id, String queue, String route) {
     return new Lane(ByteBuffer.wrap(digest(queue, route)).getLong(), queue, route);
   }
 
+  /** A route also says how long key records are kept, which was once a setting and is no matter. */
+  boolean leadsAs(String otherRoute) {
+    return withoutDays(route).equals(withoutDays(otherRoute));
+  }
+
+  private static String withoutDays(String route) {
+    return route.replaceFirst("^(\\S+) [0-9]+D ", "$1 ");
+  }
+
   /** A digest, because keys are compared exactly and a column's collation may not do that. */
   static String keyHash(String queue, String key) {
     return HexFormat.of().formatHex(digest(queue, key));

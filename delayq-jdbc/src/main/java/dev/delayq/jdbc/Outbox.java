@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -135,6 +136,13 @@ public final class Outbox {
   public Scheduled scheduleAt(Connection connection, String queue, Message message, Instant dueAt)
       throws SQLException {
     return write(connection, queue, callsOf(queue).scheduleAt(message, dueAt));
+  }
+
+  /** Like {@link #schedule}, for {@link DelayQueue#repeat}. It returns the first occurrence. */
+  public Scheduled repeat(
+      Connection connection, String queue, Message message, String cron, ZoneId zone)
+      throws SQLException {
+    return write(connection, queue, callsOf(queue).repeat(message, cron, zone));
   }
 
   /** Like {@link #schedule}, for a call that this queue's {@link PreparedCalls} has prepared. */

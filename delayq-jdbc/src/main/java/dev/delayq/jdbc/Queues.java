@@ -24,8 +24,7 @@ record Queues(
   /** Tells whether this process has the lane's queue as its writer meant it, and a broker. */
   boolean canSend(Lane lane) {
     try {
-      return (lane.route().equals(Lane.ANY_ROUTE)
-              || lane.route().equals(routes.apply(lane.queue())))
+      return (lane.route().equals(Lane.ANY_ROUTE) || lane.leadsAs(routes.apply(lane.queue())))
           && byName.apply(lane.queue()).health().problems().stream()
               .noneMatch(problem -> CUT_OFF.contains(problem.kind()));
     } catch (RuntimeException unknown) {

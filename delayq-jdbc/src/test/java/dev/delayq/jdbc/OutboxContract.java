@@ -26,7 +26,10 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -80,7 +83,12 @@ abstract class OutboxContract {
             sent.add(scheduled.id());
           }
         };
-    orders = broker.connect(DelayQueue.builder().name("orders").listener(noteSent));
+    orders =
+        broker.connect(
+            DelayQueue.builder()
+                .name("orders")
+                .listener(noteSent)
+                .cronParser(hourly -> after -> after.truncatedTo(ChronoUnit.HOURS).plusHours(1)));
     orders.consume(handled::add);
     pool = Tables.pool(url());
     useAnOutboxOnThePool();
@@ -123,6 +131,33 @@ abstract class OutboxContract {
   }
 
   @Test
+  void aScheduleBeginsAndEndsWithItsTransactions() throws Exception {
+    OutboxRelay relay = startRelay();
+    try (Connection connection = Tables.begin(pool)) {
+      outbox.repeat(connection, "orders", keyed("rolled back", "a"), "hourly", ZoneOffset.UTC);
+      connection.rollback();
+      outbox.repeat(connection, "orders", keyed("committed", "b"), "hourly", ZoneOffset.UTC);
+      connection.commit();
+      eventually(() -> assertThat(Tables.count(pool, calls)).isZero());
+      broker.advance(Duration.ofHours(3));
+      outbox.cancel(connection, "orders", "b");
+      connection.commit();
+    }
+
+    assertThat(textsAfterRelaying(relay)).containsExactly("committed", "committed", "committed");
+    assertThat(orders.find("b")).isEmpty();
+  }
+
+  @Test
+  void aRowThatWasWrittenWithAnotherKeyHorizonIsSent() throws Exception {
+    commit(keyed("old", "k"));
+    Lane lane = Lane.of("orders", "orders 407D q:orders");
+    Tables.execute(pool, "UPDATE " + calls + " SET lane = ?, route = ?", lane.id(), lane.route());
+
+    assertThat(textsAfterRelaying(startRelay())).containsExactly("old");
+  }
+
+  @Test
   void theDelayCountsFromTheCallAndTheMessageArrivesWhole() throws Exception {
     byte[] body = new byte[1 << 20];
     new Random(1).nextBytes(body);
@@ -160,8 +195,8 @@ abstract class OutboxContract {
   void aBadCallFailsAtOnceAndLeavesTheTransactionUsable() throws Exception {
     try (Connection connection = Tables.begin(pool)) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> outbox.schedule(connection, "orders", keyed("", "k"), ofDays(31)))
-          .withMessageContaining("keyHorizon");
+          .isThrownBy(() -> outbox.schedule(connection, "orders", keyed("", "k"), ofDays(3_651)))
+          .withMessageContaining("3650 days");
       assertThatIllegalArgumentException()
           .isThrownBy(() -> outbox.cancel(connection, "orders", "a\nb"))
           .withMessageContaining("control character");

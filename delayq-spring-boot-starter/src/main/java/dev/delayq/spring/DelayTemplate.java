@@ -6,6 +6,7 @@ import dev.delayq.Message;
 import dev.delayq.Scheduled;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 
 /**
  * Schedules and cancels on the application's delay queues. A queue needs no configuration: it is
@@ -39,6 +40,14 @@ public interface DelayTemplate {
 
   /** Like {@link #schedule(String, Object, Duration)}; a past instant means now. */
   Scheduled scheduleAt(String queue, Object payload, Instant dueAt);
+
+  /**
+   * Repeats a payload under a key by a cron expression of Spring's six fields, until the key is
+   * cancelled or scheduled again. The runs go to the queue's {@link DelayListener}.
+   *
+   * @return the first occurrence
+   */
+  Scheduled repeat(String queue, Object key, Object payload, String cron, ZoneId zone);
 
   /** Cancels what was scheduled under this key. An unknown key is no error. */
   void cancel(String queue, Object key);

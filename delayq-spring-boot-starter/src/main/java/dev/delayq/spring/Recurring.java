@@ -9,8 +9,8 @@ import java.lang.annotation.Target;
 
 /**
  * Has a bean's method run at each occurrence of a cron expression, on one of the application's
- * instances and at least once. A run that throws is retried. Occurrences that were missed run once
- * in all.
+ * instances and at least once. A run that throws is retried, and runs do not overlap. Occurrences
+ * that were missed run once in all.
  *
  * <p>The method returns {@code void} and is not asynchronous. It may take a {@link Delivery}, whose
  * {@code dueAt()} is the occurrence. Each attribute may hold <code>${...}</code> placeholders.

@@ -7,18 +7,25 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import dev.delayq.Delivery;
 import dev.delayq.Message;
+import dev.delayq.Pending;
+import dev.delayq.Recurrence;
+import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.test.AutoConfigureInMemoryBroker;
 import dev.delayq.testkit.InMemoryBroker;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 
@@ -149,6 +156,40 @@ class InMemoryTest {
         .map(Instant::toString)
         .isEqualTo(Stream.of(1, 2, 3, 4, 7).map(day -> "2030-01-0" + day + "T14:30:00Z").toList());
     assertThat(handlers.seen).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "Europe/Berlin, 0 30 2 * * *, 365",
+    "Asia/Amman, 0 30 0 1 * *, 12",
+    "America/Santiago, 0 30 0 8 * *, 12"
+  })
+  void aScheduleRunsOnceOnEachOfItsDaysWhateverDaylightSavingDoes(
+      ZoneId zone, String cron, int runs) {
+    delays.repeat("orders", 42, timeout, cron, zone);
+
+    broker.advance(ofDays(365));
+
+    assertThat(handlers.seen).hasSize(runs).containsOnly(timeout);
+    assertThat(delays.queue("orders").find("42").flatMap(Pending::rule)).contains(cron);
+  }
+
+  @Test
+  void springsCronMovesASkippedTimeAndRunsARepeatedOneOnce() {
+    Recurrence nightly =
+        Recurrence.cron("0 30 2 * * *", ZoneId.of("Europe/Berlin"), DelayQueues.CRON);
+    Recurrence monthly =
+        Recurrence.cron("0 30 0 26 * *", ZoneId.of("Asia/Amman"), DelayQueues.CRON);
+
+    assertThat(nightly.next(Instant.parse("2030-03-30T01:30:00Z")))
+        .isEqualTo("2030-03-31T01:30:00Z");
+    assertThat(nightly.next(Instant.parse("2030-10-27T00:30:00Z")))
+        .isEqualTo("2030-10-28T01:30:00Z");
+    assertThat(monthly.next(Instant.parse("2021-03-01T00:00:00Z")))
+        .isEqualTo("2021-03-25T22:30:00Z");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> delays.repeat("orders", 1, timeout, "0 6 * * MON", ZoneOffset.UTC))
+        .withMessageContainingAll("0 6 * * MON", "6 fields");
   }
 
   @Test

@@ -95,7 +95,8 @@ class PropertiesTest {
             "retry",
             "queue",
             "earlyTolerance",
-            "withoutEarlyGuard");
+            "withoutEarlyGuard",
+            "allowOverlap");
   }
 
   @Test

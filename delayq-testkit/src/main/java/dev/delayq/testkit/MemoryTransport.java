@@ -3,6 +3,7 @@ package dev.delayq.testkit;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Administration;
+import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.layout.DelaySettings;
@@ -19,7 +20,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One client's connection to the store. Every future that it returns is already complete. */
@@ -32,6 +32,7 @@ final class MemoryTransport implements Transport, Administration {
   private final DelaySettings settings;
   private final Queue<DelayQueueException.Reason> failures;
   private final List<ConsumerHandle> consumers = new CopyOnWriteArrayList<>();
+  private volatile boolean isClosed;
 
   MemoryTransport(
       Store store,
@@ -95,10 +96,14 @@ final class MemoryTransport implements Transport, Administration {
     consumers.clear();
   }
 
-  /** The steps restore what a broker has lost, and this one loses things only in a reset. */
   @Override
-  public void repeat(Duration pause, BooleanSupplier step) {
-    runner.afterReset(step);
+  public void repeat(Duration pause, Chore chore) {
+    runner.chores().add(pause, () -> isClosed ? null : chore.run());
+  }
+
+  @Override
+  public void close() {
+    isClosed = true;
   }
 
   @Override

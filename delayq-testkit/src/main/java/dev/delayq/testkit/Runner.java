@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Moves time from one arrival to the next, and hands what is ready to the consumers in turn. */
@@ -26,7 +26,7 @@ final class Runner {
 
   private final Store store;
   private final Queue<MemoryConsumer> consumers = new ConcurrentLinkedQueue<>();
-  private final Queue<BooleanSupplier> afterReset = new ConcurrentLinkedQueue<>();
+  private final Chores chores;
   private final ReentrantLock advancing = new ReentrantLock();
 
   // Core takes whatever a handler throws for a failed attempt. These are mistakes in the test.
@@ -35,6 +35,7 @@ final class Runner {
 
   Runner(Store store) {
     this.store = store;
+    this.chores = new Chores(store);
   }
 
   synchronized void add(MemoryConsumer consumer) {
@@ -73,7 +74,10 @@ final class Runner {
     advancing.lock();
     try {
       Instant limit = store.now().plus(duration);
+      chores.wake();
       do {
+        runReady();
+        chores.runDue();
         runReady();
       } while (step(limit));
     } finally {
@@ -83,8 +87,8 @@ final class Runner {
     }
   }
 
-  void afterReset(BooleanSupplier step) {
-    afterReset.add(step);
+  Chores chores() {
+    return chores;
   }
 
   void reset() {
@@ -95,7 +99,7 @@ final class Runner {
     try {
       store.reset();
       consumers.forEach(MemoryConsumer::reset);
-      afterReset.removeIf(step -> !step.getAsBoolean());
+      chores.runAll();
     } finally {
       advancing.unlock();
     }
@@ -107,11 +111,15 @@ final class Runner {
     }
   }
 
-  /** Moves to the next arrival or start and returns true, or to the limit if none comes by then. */
+  /**
+   * Moves to the next arrival, start or chore and returns true, or to the limit if none comes by
+   * then.
+   */
   private boolean step(Instant limit) {
     Optional<Instant> start =
-        running().stream()
-            .flatMap(consumer -> consumer.nextStart().stream())
+        Stream.concat(
+                chores.nextTimes(),
+                running().stream().flatMap(consumer -> consumer.nextStart().stream()))
             .filter(time -> !time.isAfter(limit))
             .min(Comparator.naturalOrder());
     return store.step(start.orElse(limit)) || start.isPresent();
@@ -123,6 +131,7 @@ final class Runner {
     long followUps = 0;
     for (MemoryConsumer next = whoseTurn(); next != null; next = whoseTurn()) {
       List<QueuedMessage> batch = next.handleBatch();
+      chores.wake();
       if (failedAssertion != null) {
         throw failedAssertion;
       } else if (nestedAdvance != null) {

@@ -159,7 +159,7 @@ final class Store {
   /** Returns the count of every queue that has been used. */
   synchronized Map<String, Long> counts() {
     Map<String, Long> counts = new HashMap<>();
-    keyLogs.keySet().forEach(stream -> counts.put(stream, 0L));
+    keyLogs.forEach((stream, log) -> counts.put(stream, log.written()));
     waitQueues.forEach(queue -> counts.put(queue, 0L));
     // The broker leaves out what a queue holds by its native delay.
     waiting.stream()

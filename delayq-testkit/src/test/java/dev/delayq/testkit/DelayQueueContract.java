@@ -305,7 +305,7 @@ abstract class DelayQueueContract {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> queue.schedule(Message.of("two").withExpiration("1"), SHORT));
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> queue.schedule(Message.of("far").withKey("k"), ofDays(31)));
+        .isThrownBy(() -> queue.schedule(Message.of("far").withKey("k"), ofDays(3_651)));
     ConsumerHandle consumer = queue.consume(this::note);
     assertThatIllegalArgumentException().isThrownBy(() -> consumer.close(ofMillis(-1)));
     assertThat(queue.health().isHealthy()).isTrue();
@@ -440,6 +440,65 @@ abstract class DelayQueueContract {
     queue.consume(delivery -> delivery.retryIn(ofHours(1)));
     eventually(() -> assertThat(stage(finder, "k")).isEqualTo("WAITING 2"));
     assertThat(finder.find("k").orElseThrow().id()).hasValue("a b\n%");
+  }
+
+  @Test
+  void cancelAllEndsTheKeysOfOnePrefixAndNoJob() {
+    DelayQueue queue = client();
+    queue.recurring("job", Recurrence.every(Duration.ofDays(3_650)), this::note);
+    Stream.of("d/1", "d/2", "e/d")
+        .forEach(key -> queue.schedule(Message.of(key).withKey(key), SHORT));
+
+    assertThat(client().admin().cancelAll("d")).isEqualTo(2);
+
+    queue.consume(this::note);
+    expectRuns("e/d");
+    eventually(() -> assertThat(drops).containsExactly(DropReason.CANCELLED, DropReason.CANCELLED));
+    assertThat(queue.admin().repeating("", 9)).map(Pending::key).containsExactly("delayq-job:job");
+    queue.admin().delete();
+  }
+
+  @Test
+  void aHandlerThatSchedulesItsOwnKeyAndThenFailsIsRetried() {
+    DelayQueue queue = client();
+    queue
+        .consumer()
+        .retry(RetryPolicy.fixed(SHORT))
+        .start(
+            delivery -> {
+              note(delivery);
+              queue.schedule(Message.of("next").withKey("k"), Duration.ofHours(1));
+              if (delivery.attempt() == 1) {
+                throw new IllegalStateException("the work failed");
+              }
+            });
+
+    queue.schedule(Message.of("first").withKey("k"), Duration.ZERO);
+
+    expectRuns("first", "first");
+    assertThat(queue.find("k").map(Pending::state)).contains(Pending.State.WAITING);
+  }
+
+  @Test
+  void aReplayedMessageThatIsParkedAgainAtOnceIsFoundAsParked() {
+    DelayQueue queue = client();
+    client()
+        .consume(
+            delivery -> {
+              note(delivery);
+              delivery.park("no");
+            });
+    queue.schedule(Message.of("m").withKey("k"), Duration.ZERO);
+
+    for (int replays = 0; replays < 10; replays++) {
+      int expected = replays + 1;
+      eventually(
+          () -> {
+            assertThat(runs).hasSize(expected);
+            assertThat(queue.find("k").map(Pending::state)).contains(Pending.State.PARKED);
+          });
+      assertThat(queue.admin().parked().replay(parked -> true)).isOne();
+    }
   }
 
   @Test

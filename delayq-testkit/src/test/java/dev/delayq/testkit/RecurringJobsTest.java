@@ -9,9 +9,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.delayq.ConsumerHandle;
+import dev.delayq.CronParser;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.Delivery;
+import dev.delayq.Health;
 import dev.delayq.Message;
 import dev.delayq.Recurrence;
 import java.time.Duration;
@@ -22,8 +24,11 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rules of recurring jobs that take more time than a real broker can be given. */
 class RecurringJobsTest {
@@ -81,7 +86,7 @@ class RecurringJobsTest {
   }
 
   @Test
-  void aYearlyJobNeedsNoLongerKeyHorizonAndIgnoresTheQueueTtl() {
+  void aYearlyJobIgnoresTheQueueTtl() {
     Recurrence yearly =
         after ->
             after
@@ -167,9 +172,133 @@ class RecurringJobsTest {
     client().recurring("job", HOURLY, this::note);
     broker.failNextSchedule(DelayQueueException.Reason.NOT_SENT);
 
-    broker.advance(ofHours(2));
+    broker.advance(ofMinutes(121));
 
     assertThat(runs).isEqualTo(hours(1, 2));
+  }
+
+  @Test
+  void aPurgeJustBeforeAnOccurrenceDoesNotCostIt() {
+    DelayQueue queue = client();
+    queue.recurring("job", Recurrence.every(ofDays(1)), this::note);
+    broker.advance(ofDays(1).minusSeconds(20));
+
+    assertThat(queue.admin().purge()).isOne();
+
+    broker.advance(ofMinutes(1));
+    assertThat(runs).isEqualTo(hours(24));
+    broker.advance(ofDays(1));
+    assertThat(runs).isEqualTo(hours(24, 48));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRuleThatFailsCostsNoOccurrenceAndHealthNamesIt(boolean throwing) {
+    AtomicBoolean fails = new AtomicBoolean();
+    DelayQueue queue = client();
+    queue.recurring(
+        "job",
+        after -> {
+          if (fails.get() && throwing) {
+            throw new IllegalStateException("no calendar");
+          }
+          return fails.get() ? null : HOURLY.next(after);
+        },
+        this::note);
+    fails.set(true);
+
+    broker.advance(ofMinutes(150));
+
+    assertThat(runs).isEqualTo(hours(1));
+    assertThat(queue.health().problems())
+        .map(Health.Problem::kind)
+        .containsExactly(Health.Kind.RECURRENCE_FAILING);
+    assertThat(queue.health().problems().get(0).description())
+        .contains("delayq-job:job", throwing ? "no calendar" : "gives null");
+    fails.set(false);
+    broker.advance(ofHours(1));
+    assertThat(runs).isEqualTo(hours(1, 2, 3));
+    assertThat(queue.health().problems()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aReplacedRuleNeverFiresAgainOnAnInstanceThatStillHasIt(boolean isCode) {
+    Recurrence rarer = Recurrence.every(ofHours(5));
+    client().recurring("job", isCode ? asCode(HOURLY) : HOURLY, this::note);
+    broker.advance(ofMinutes(90));
+
+    client().recurring("job", isCode ? asCode(rarer) : rarer, this::note);
+    broker.advance(ofHours(20));
+
+    assertThat(runs.subList(1, runs.size()))
+        .hasSize(4)
+        .allMatch(run -> run.toEpochMilli() % ofHours(5).toMillis() == 0);
+  }
+
+  @Test
+  void aRuleThatIsDataOutlivesItsInstanceAndOneThatIsCodeGivesWay() {
+    for (String job : List.of("data", "code")) {
+      Recurrence rarer = Recurrence.every(ofHours(4));
+      client().recurring(job, HOURLY, this::note);
+      client().recurring(job, job.equals("data") ? rarer : asCode(rarer), this::note).close();
+    }
+
+    broker.advance(ofHours(8));
+
+    assertThat(runs).containsExactlyInAnyOrderElementsOf(hours(4, 8, 4, 5, 6, 7, 8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 9})
+  void aSmallChangeToARuleOfOnesOwnCountsHoweverOldTheRuleIs(int daysAhead) {
+    Recurrence daily = Recurrence.every(ofDays(1));
+    client().recurring("job", asCode(daily), this::note);
+    broker.advance(ofDays(900));
+    Instant holiday = broker.clock().instant().plus(ofDays(daysAhead));
+
+    client()
+        .recurring(
+            "job",
+            after -> daily.next(after).equals(holiday) ? daily.next(holiday) : daily.next(after),
+            this::note);
+    broker.advance(ofDays(20));
+
+    assertThat(runs).hasSize(919).doesNotContain(holiday);
+  }
+
+  @Test
+  void anInstanceFollowsANewerCronExpressionWithTheParserOfItsOwn() {
+    CronParser hour =
+        text ->
+            after ->
+                after
+                    .toLocalDate()
+                    .plusDays(after.getHour() < Integer.parseInt(text) ? 0 : 1)
+                    .atTime(Integer.parseInt(text), 0);
+    client().recurring("job", Recurrence.cron("5", ZoneOffset.UTC, hour), this::note);
+    client().recurring("job", Recurrence.cron("6", ZoneOffset.UTC, hour), this::note).close();
+
+    broker.advance(ofDays(3));
+
+    assertThat(runs).isEqualTo(hours(6, 30, 54));
+  }
+
+  @Test
+  void anOverdueJobShowsInHealth() {
+    DelayQueue queue = client();
+    ConsumerHandle job = queue.recurring("job", HOURLY, this::note);
+    job.pause();
+
+    broker.advance(ofMinutes(62));
+
+    assertThat(queue.health().problems())
+        .map(Health.Problem::kind)
+        .containsExactly(Health.Kind.RECURRENCE_OVERDUE);
+    job.resume();
+    broker.advance(ofMinutes(1));
+    assertThat(queue.health().problems()).isEmpty();
+    assertThat(runs).isEqualTo(hours(1));
   }
 
   @Test
@@ -215,7 +344,14 @@ class RecurringJobsTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> client().scheduleIfAbsent(Message.of("m"), Duration.ZERO))
         .withMessageContaining("withKey");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> client().schedule(Message.of("m").withKey("delayq-job:j"), Duration.ZERO))
+        .withMessageContaining("reserved");
     assertThat(broker.pending()).isEmpty();
+  }
+
+  private static Recurrence asCode(Recurrence data) {
+    return after -> data.next(after);
   }
 
   private List<Instant> hours(int... hours) {

@@ -1,14 +1,13 @@
 package dev.delayq.bench.workload;
 
-import com.rabbitmq.client.Connection;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueue;
 import dev.delayq.Message;
+import dev.delayq.Recurrence;
 import dev.delayq.bench.measure.Machine;
 import dev.delayq.bench.measure.Sample;
 import dev.delayq.bench.peer.Peer;
 import dev.delayq.bench.report.Metric;
-import dev.delayq.bench.server.RabbitMq;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -21,34 +20,29 @@ record KeyFootprint(
   private static final String CANCELLED = "cancelled";
 
   static void run(Runner runner) throws Exception {
-    RabbitMq rabbit = runner.servers().rabbit();
-    String name = RabbitMq.newName();
-    DelayQueue.Builder builder = rabbit.delayq(name);
-    Connection connection = rabbit.connect();
-    try (DelayQueue producer = builder.build()) {
-      try {
-        new KeyFootprint(runner, builder, producer, new KeyStreamWriter(connection, name))
-            .measure();
-      } finally {
-        producer.admin().delete();
-      }
-    } finally {
-      RabbitMq.close(connection);
-    }
+    KeyStreamWriter.onNewQueue(
+        runner,
+        (builder, producer, stream) ->
+            new KeyFootprint(runner, builder, producer, stream).measure());
   }
 
   private void measure() throws Exception {
     int pending = runner.scaled(1_000_000);
-    double withFew = heapOfFreshConsumer();
+
     timeStarts(Metric.KEYS_START_FEW);
     stream.addKeys(pending, false);
-    record(Metric.KEYS_HEAP, heapOfFreshConsumer() - withFew);
+
     timeStarts(Metric.KEYS_START_MANY);
     try (DelayQueue consumer = builder.build()) {
-      sendProbes();
-      receiveProbes(consumer); // From here on the consumer reads new key records.
-      stream.addKeys(10 * pending, true);
-      record(Metric.KEYS_HEAP_CHURNED, heapAfterReadingKeys(consumer) - withFew);
+      consumer.recurring("job", Recurrence.every(Duration.ofSeconds(1)), delivery -> {});
+      try {
+        record(Metric.KEYS_HEAP, heapAfterReadingKeys(consumer));
+        stream.addKeys(10 * pending, true);
+        record(Metric.KEYS_HEAP_CHURNED, heapAfterReadingKeys(consumer));
+      } finally {
+        // Only a client that has run a job deletes its queue.
+        consumer.admin().delete();
+      }
     }
   }
 
@@ -63,15 +57,10 @@ record KeyFootprint(
     }
   }
 
-  private double heapOfFreshConsumer() throws Exception {
-    try (DelayQueue consumer = builder.build()) {
-      return heapAfterReadingKeys(consumer);
-    }
-  }
-
   private double heapAfterReadingKeys(DelayQueue consumer) throws Exception {
     sendProbes();
     receiveProbes(consumer);
+    var unused = consumer.find(WANTED);
     return Machine.heapMegabytes();
   }
 

@@ -2,14 +2,12 @@ package dev.delayq.bench.workload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.rabbitmq.client.Connection;
 import dev.delayq.DelayQueue;
 import dev.delayq.Pending;
 import dev.delayq.bench.measure.Machine;
 import dev.delayq.bench.measure.Sample;
 import dev.delayq.bench.peer.Peer;
 import dev.delayq.bench.report.Metric;
-import dev.delayq.bench.server.RabbitMq;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -38,20 +36,8 @@ final class KeyLookUps {
   }
 
   static void run(Runner runner) throws Exception {
-    RabbitMq rabbit = runner.servers().rabbit();
-    String name = RabbitMq.newName();
-    DelayQueue.Builder builder = rabbit.delayq(name);
-    Connection connection = rabbit.connect();
-    try (DelayQueue owner = builder.build()) {
-      try {
-        owner.cancel("creates-the-stream");
-        new KeyLookUps(runner, builder, new KeyStreamWriter(connection, name)).measure();
-      } finally {
-        owner.admin().delete();
-      }
-    } finally {
-      RabbitMq.close(connection);
-    }
+    KeyStreamWriter.onNewQueue(
+        runner, (builder, producer, stream) -> new KeyLookUps(runner, builder, stream).measure());
   }
 
   private void measure() throws Exception {

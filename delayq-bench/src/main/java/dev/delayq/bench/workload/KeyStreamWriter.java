@@ -5,14 +5,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.MessageProperties;
+import dev.delayq.DelayQueue;
 import dev.delayq.bench.measure.Timeouts;
+import dev.delayq.bench.server.RabbitMq;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
 
 /** Appends key records in delayq's stored format, far faster than scheduling messages would. */
 final class KeyStreamWriter {
   private static final String WRITER = "bench";
   private static final int BATCH = 1_000;
   private static final int BATCHES_IN_FLIGHT = 100;
+
+  /** What is measured on a delay queue of its own. */
+  interface Measurement {
+    void run(DelayQueue.Builder builder, DelayQueue producer, KeyStreamWriter stream)
+        throws Exception;
+  }
 
   private final Channel channel;
   private final String stream;
@@ -27,10 +38,9 @@ final class KeyStreamWriter {
 
   /** Writes the records of scheduling this many keys and, if {@code done}, of handling them. */
   void addKeys(int keys, boolean done) throws Exception {
+    long tomorrow = Instant.now().plus(Duration.ofDays(1)).toEpochMilli();
     for (int i = 0; i < keys; i++) {
-      append("open 37 key-" + sequence);
-      String token = WRITER + ":" + sequence;
-      append("commit " + token);
+      String token = schedule("order-" + sequence, new UUID(sequence, i).toString(), tomorrow);
       if (done) {
         append("done " + token);
       }
@@ -38,17 +48,41 @@ final class KeyStreamWriter {
     flush();
   }
 
-  /** Writes all that the library does for one message. The id must need no encoding. */
-  void schedule(String key, String id, long dueMillis) throws Exception {
+  /**
+   * Writes all that the library does for one message. The id must need no encoding. Returns its
+   * token.
+   */
+  String schedule(String key, String id, long dueMillis) throws Exception {
     append("open 37 " + key);
     String token = WRITER + ":" + sequence;
     append("scheduled " + token + " " + dueMillis + " 1 " + id);
     append("commit " + token);
+    return token;
   }
 
   void cancel(String key) throws Exception {
     append("cancel " + key);
     flush();
+  }
+
+  /**
+   * Runs a measurement on a new delay queue, whose key stream exists, and deletes that after it.
+   */
+  static void onNewQueue(Runner runner, Measurement measurement) throws Exception {
+    RabbitMq rabbit = runner.servers().rabbit();
+    String name = RabbitMq.newName();
+    DelayQueue.Builder builder = rabbit.delayq(name);
+    Connection connection = rabbit.connect();
+    try (DelayQueue owner = builder.build()) {
+      try {
+        owner.cancel("creates-the-stream");
+        measurement.run(builder, owner, new KeyStreamWriter(connection, name));
+      } finally {
+        owner.admin().delete();
+      }
+    } finally {
+      RabbitMq.close(connection);
+    }
   }
 
   private void append(String record) throws Exception {

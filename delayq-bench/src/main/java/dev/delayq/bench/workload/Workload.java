@@ -16,6 +16,8 @@ public enum Workload {
   BURST,
   KEYS,
   FIND,
+  HISTORY,
+  SCHEDULES,
   OUTBOX,
   BACKLOG;
 
@@ -30,7 +32,9 @@ public enum Workload {
       case STEADY -> new Lateness(runner).atAHighRate();
       case BURST -> new Throughput(runner).burst();
       case KEYS -> keys(runner);
-      case FIND -> find(runner);
+      case FIND -> keyed(runner, Metric.FIND_P99, () -> KeyLookUps.run(runner));
+      case HISTORY -> keyed(runner, Metric.HISTORY_WORST, () -> KeyHistory.run(runner));
+      case SCHEDULES -> keyed(runner, Metric.SCHEDULES_MISSED, () -> ManySchedules.run(runner));
       case OUTBOX -> OutboxRelaying.run(runner);
       case BACKLOG -> new Lateness(runner).withBacklog();
     }
@@ -41,17 +45,15 @@ public enum Workload {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  private static void find(Runner runner) {
-    if (runner.peers().contains(Peer.DELAYQ_KEYED)) {
-      runner.attempt(Metric.FIND_P99, Peer.DELAYQ_KEYED, () -> KeyLookUps.run(runner));
-    }
+  private static void keys(Runner runner) {
+    keyed(runner, Metric.KEYS_RUN, () -> Cancellation.run(runner));
+    // KeyFootprint records this figure last, so a failure at any step leaves it missing.
+    keyed(runner, Metric.KEYS_HEAP_CHURNED, () -> KeyFootprint.run(runner));
   }
 
-  private static void keys(Runner runner) {
+  private static void keyed(Runner runner, Metric metric, Runner.Step step) {
     if (runner.peers().contains(Peer.DELAYQ_KEYED)) {
-      runner.attempt(Metric.KEYS_RUN, Peer.DELAYQ_KEYED, () -> Cancellation.run(runner));
-      // KeyFootprint records this figure last, so a failure at any step leaves it missing.
-      runner.attempt(Metric.KEYS_HEAP_CHURNED, Peer.DELAYQ_KEYED, () -> KeyFootprint.run(runner));
+      runner.attempt(metric, Peer.DELAYQ_KEYED, step);
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.console.DelayText;
 import dev.delayq.internal.expiring.ExpiringTopology;
+import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.layout.DefinitionsDocument;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  *     holding queue included
  * @param roles the role of each of those queues, and of the queues that the user named
  * @param target the queue or exchange that due messages go to
- * @param raisedKeyDays the max-age that a policy must give the key stream, or zero if none must
  */
 public record ExpectedTopology(
     String name,
@@ -36,10 +36,11 @@ public record ExpectedTopology(
     String target,
     boolean targetIsExchange,
     @Nullable String singleWaitQueue,
-    @Nullable Duration queueTtl,
-    int raisedKeyDays) {
+    @Nullable Duration queueTtl) {
 
   public static final int EXPIRING_DELIVERY_LIMIT = ExpiringTopology.DELIVERY_LIMIT;
+
+  public static final int KEY_HISTORY_DAYS = KeyRecord.HISTORY_DAYS;
 
   /** The advice for when an expected queue is missing. */
   public static final String LAYOUT_HINT =
@@ -90,15 +91,14 @@ public record ExpectedTopology(
         settings.target().name(),
         settings.target().isExchange(),
         settings.singleWaitQueue(),
-        settings.queueTtl(),
-        settings.keyHorizon().equals(settings.firstKeyHorizon()) ? 0 : settings.keyRetentionDays());
+        settings.queueTtl());
   }
 
   /** An expiring queue is one queue, whose arguments are the application's choice. */
   public static ExpectedTopology ofExpiring(String name) {
     Map<String, Role> roles = Map.of(name, Role.EXPIRING);
     return new ExpectedTopology(
-        name, Map.of(), roles, List.of(), List.of(), name, false, null, null, 0);
+        name, Map.of(), roles, List.of(), List.of(), name, false, null, null);
   }
 
   /** Names the queues that must exist if these definitions were imported. Omits NAME.keys. */
@@ -154,7 +154,10 @@ public record ExpectedTopology(
 
   private static Stream<Declaration.Queue> ownedQueues(Definitions definitions) {
     return declarations(definitions, Declaration.Queue.class)
-        .filter(queue -> queue.ownership() == Declaration.Ownership.OURS);
+        .filter(
+            queue ->
+                queue.ownership() == Declaration.Ownership.OURS
+                    || queue.role() == Declaration.Role.KEYS);
   }
 
   private static <T> Stream<T> declarations(Definitions definitions, Class<T> type) {

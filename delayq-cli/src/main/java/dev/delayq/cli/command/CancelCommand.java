@@ -12,7 +12,11 @@ final class CancelCommand extends QueueCommand {
   /** Short, because the message may fall due meanwhile. */
   private static final Duration TIME_TO_LOOK = Duration.ofSeconds(3);
 
-  @Parameters(index = "1", paramLabel = "KEY", description = "The key. An unknown one is no error.")
+  @Parameters(
+      index = "1",
+      paramLabel = "KEY",
+      description =
+          "The key, or delayq-job:JOB to end a recurring job. An unknown one is no error.")
   String key = "";
 
   @Override

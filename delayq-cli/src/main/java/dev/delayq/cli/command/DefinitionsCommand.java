@@ -71,9 +71,7 @@ final class DefinitionsCommand extends BaseCommand {
   @Option(names = "--without-keys", description = "Leave out the stream that only keys need.")
   boolean withoutKeys;
 
-  @Option(
-      names = "--shields-only",
-      description = "Print only the shield policies; that of the key stream needs --key-horizon.")
+  @Option(names = "--shields-only", description = "Print only the shield policies.")
   boolean shieldsOnly;
 
   @Override
@@ -91,8 +89,7 @@ final class DefinitionsCommand extends BaseCommand {
             .builder(name)
             .uri(broker.uri(terminal()))
             .definitions(requireNonNullElse(upTo, Duration.ofMillis(1)));
-    // The stream's shield sets its retention, which a default horizon could shorten.
-    boolean noKeys = withoutKeys || (shieldsOnly && !layout.hasKeyHorizon());
+
     definitions = virtualHost == null ? definitions : definitions.inVirtualHost(virtualHost);
     definitions = user == null ? definitions : definitions.forUser(user);
     for (String consumerQueue : consumerQueues) {
@@ -101,7 +98,7 @@ final class DefinitionsCommand extends BaseCommand {
     for (String job : recurringJobs) {
       definitions = definitions.withRecurringJob(job);
     }
-    definitions = noKeys ? definitions.withoutKeys() : definitions;
+    definitions = withoutKeys ? definitions.withoutKeys() : definitions;
     String json = shieldsOnly ? ExpectedTopology.shieldsOf(definitions) : definitions.toJson();
     terminal().out().println(json.strip());
     if (terminal().out().checkError()) {

@@ -25,6 +25,7 @@ import picocli.CommandLine.ScopeType;
       ExplainCommand.class,
       ScheduleCommand.class,
       CancelCommand.class,
+      CancelAllCommand.class,
       FindCommand.class,
       PendingCommand.class,
       ParkedCommand.class,

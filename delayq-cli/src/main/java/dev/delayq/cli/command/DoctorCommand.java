@@ -8,7 +8,9 @@ import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.Json;
 import dev.delayq.cli.doctor.Doctor;
 import dev.delayq.cli.doctor.DoctorReport;
+import dev.delayq.cli.doctor.RecurrenceCheck;
 import dev.delayq.cli.option.DelayOption;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -63,12 +65,13 @@ final class DoctorCommand extends QueueCommand {
   }
 
   private Optional<DoctorReport> examine(ManagementApi api, ExpectedTopology expected) {
+    RecurrenceCheck recurrences = new RecurrenceCheck(this::open, Clock.systemUTC());
     return new Doctor(api, expected, layout.nativeDelay, observe)
-        .examine(minReplicas, this::provisionedQueues)
+        .examine(minReplicas, this::provisionedQueues, recurrences)
         .or(
             () ->
                 new Doctor(api, ExpectedTopology.ofExpiring(name), false, observe)
-                    .examine(minReplicas, any -> List.of()));
+                    .examine(minReplicas, any -> List.of(), recurrences));
   }
 
   private List<String> provisionedQueues(boolean nativeDelay) {

@@ -3,7 +3,7 @@ package dev.delayq.cli.command;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.Pending;
 import dev.delayq.cli.option.MessageOptions;
-import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -15,13 +15,13 @@ final class FindCommand extends LookUpCommand {
   @Override
   public void run() {
     MessageOptions.requireDecoded("KEY", key);
-    List<Pending> found = lookUp(client -> client.find(key).stream().toList());
+    Optional<Pending> found = lookUp(client -> client.find(key)).flatMap(same -> same);
     ObjectNode json = json().put("key", key);
     if (found.isEmpty()) {
       String line = "Nothing is pending with key \"%s\" on %s.".formatted(key, name);
       output().result(json.putNull("message"), line);
     } else {
-      PendingView view = new PendingView(found.get(0));
+      PendingView view = new PendingView(found.get());
       json.set("message", view.json());
       output().result(json, view.lines());
     }

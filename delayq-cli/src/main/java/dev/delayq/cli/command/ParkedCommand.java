@@ -112,14 +112,19 @@ final class ParkedCommand extends BaseCommand {
         ObjectNode json = json().put("replayed", count);
         List<String> lines = new ArrayList<>();
         lines.add("Replayed " + Text.count(count, "message") + ".");
-        for (DropReason reason : List.of(DropReason.CANCELLED, DropReason.REPLACED)) {
+        for (DropReason reason :
+            List.of(DropReason.CANCELLED, DropReason.REPLACED, DropReason.DUPLICATE)) {
           long left = leftParked.getOrDefault(reason, 0L);
           json.put(Json.name(reason), left);
           if (left > 0) {
             lines.add(
-                "Left %s parked: %s by key, so a consumer would drop %s."
+                "Left %s parked: %s, so a consumer would drop %s."
                     .formatted(
-                        Text.count(left, "message"), Json.name(reason), left == 1 ? "it" : "them"));
+                        Text.count(left, "message"),
+                        reason == DropReason.DUPLICATE
+                            ? "handled already"
+                            : Json.name(reason) + " by key",
+                        left == 1 ? "it" : "them"));
           }
         }
         output().result(json, lines);

@@ -26,6 +26,9 @@ final class PendingCommand extends LookUpCommand {
       description = "Show at most this many keys, 1 to 10000 (default: 20).")
   int limit = 20;
 
+  @Option(names = "--repeating", description = "Show only the schedules and the recurring jobs.")
+  boolean repeating;
+
   @Override
   public void run() {
     if (limit < 1 || limit > MAX_LIMIT) {
@@ -33,7 +36,13 @@ final class PendingCommand extends LookUpCommand {
     }
     MessageOptions.requireDecoded("--prefix", prefix);
     List<PendingView> found =
-        lookUp(client -> client.admin().pending(prefix, limit)).stream()
+        lookUp(
+                client ->
+                    repeating
+                        ? client.admin().repeating(prefix, limit)
+                        : client.admin().pending(prefix, limit))
+            .orElse(List.of())
+            .stream()
             .map(PendingView::new)
             .toList();
     ObjectNode json = json();

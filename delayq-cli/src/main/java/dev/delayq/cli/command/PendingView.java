@@ -5,9 +5,11 @@ import dev.delayq.Pending;
 import dev.delayq.cli.console.Json;
 import dev.delayq.cli.console.Text;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The pending message of one key, as text and as JSON. */
 record PendingView(Pending message) {
@@ -19,7 +21,13 @@ record PendingView(Pending message) {
     List<String> lines = new ArrayList<>();
     lines.add(format.formatted("KEY", "STATE", "DUE", "ATTEMPT", "ID"));
     for (PendingView row : rows) {
-      lines.add(format.formatted(row.key(), row.state(), row.due(), row.attempt(), row.id()));
+      lines.add(
+          format.formatted(
+              row.key(),
+              row.state(),
+              row.due(),
+              row.attempt(),
+              row.id() + row.rule().map(rule -> "  (repeats " + rule + ")").orElse("")));
     }
     return lines;
   }
@@ -30,27 +38,40 @@ record PendingView(Pending message) {
         .put("id", message.id().orElse(null))
         .put("state", state())
         .put("dueAt", message.dueAt().map(Instant::toString).orElse(null))
-        .put("attempt", message.attempt());
+        .put("attempt", message.attempt())
+        .put("rule", message.rule().orElse(null))
+        .put("zone", message.zone().map(ZoneId::getId).orElse(null));
   }
 
   List<String> lines() {
-    return List.of(
-        key(),
-        "  state    " + state(),
-        "  due      " + due(),
-        "  attempt  " + attempt(),
-        "  id       " + id());
+    List<String> lines =
+        new ArrayList<>(
+            List.of(
+                key(),
+                "  state    " + state(),
+                "  due      " + due(),
+                "  attempt  " + attempt(),
+                "  id       " + id()));
+    rule().ifPresent(rule -> lines.add("  repeats  " + rule));
+    return lines;
   }
 
   /** Tells of the message in the past tense, for after a cancel. */
   String asCancelled() {
+    if (message.rule().isPresent()) {
+      return "It repeated (%s), and has ended%s."
+          .formatted(
+              rule().orElseThrow(),
+              message.state() == Pending.State.RUNNING ? " after the run that is under way" : "");
+    }
     return switch (message.state()) {
       case WAITING ->
           "A message was pending (id %s, due %s). It counts as waiting until it is due."
               .formatted(id(), due());
-      case DUE ->
+      case DUE, RUNNING ->
           "A message was pending (id %s), but due since %s, so a handler may already have it."
               .formatted(id(), due());
+
       case PARKED -> "Its message (id %s) was parked, and stays so.".formatted(id());
     };
   }
@@ -58,6 +79,10 @@ record PendingView(Pending message) {
   /** Output would escape it too, but only after the columns have been measured. */
   private String key() {
     return Text.escape(message.key());
+  }
+
+  private Optional<String> rule() {
+    return message.rule().map(rule -> rule + message.zone().map(zone -> " in " + zone).orElse(""));
   }
 
   private String state() {

@@ -12,8 +12,8 @@ public final class CliException extends RuntimeException {
   /** Core's messages name builder options, such as targetQueue. Here that is --target-queue. */
   private static final Pattern BUILDER_OPTION =
       Pattern.compile(
-          "(?<![\"\\w])(target|singleWait|key|queue)(Queue|Exchange|HorizonRaisedFrom|Horizon|Ttl)\\b(?:\\((?:(\"[^\"]*\"|that"
-              + " horizon)|Duration\\.ofDays\\((\\d+)\\))\\) to the builder)?");
+          "(?<![\"\\w])(target|singleWait|queue)(Queue|Exchange|Ttl)\\b(?:\\((\"[^\"]*\")\\) to the"
+              + " builder)?");
 
   private final ExitCode exitCode;
 
@@ -61,7 +61,7 @@ public final class CliException extends RuntimeException {
         .replaceAll(
             option -> {
               String words = (option.group(1) + option.group(2)).replaceAll("[A-Z]", "-$0");
-              String given = option.group(4) == null ? option.group(3) : option.group(4) + "d";
+              String given = option.group(3);
               String value = given == null ? "" : " " + given;
               return Matcher.quoteReplacement("--" + words.toLowerCase(Locale.ROOT) + value);
             });

@@ -28,8 +28,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a delay queue's state from the management API, and runs every check on it, once. It opens
- * no AMQP channel, which a queue without a leader would block.
+ * Reads a delay queue's state from the management API, and runs every check on it, once. Only the
+ * {@link RecurrenceCheck} uses AMQP, and not if a queue without a leader could block it.
  */
 public final class Doctor {
   private static final int DEFAULT_REPLICAS = 3;
@@ -64,7 +64,9 @@ public final class Doctor {
    * @param provisionedQueues names the queues that must exist, with or without the native delay
    */
   public Optional<DoctorReport> examine(
-      @Nullable Integer minReplicas, Function<Boolean, List<String>> provisionedQueues) {
+      @Nullable Integer minReplicas,
+      Function<Boolean, List<String>> provisionedQueues,
+      RecurrenceCheck recurrences) {
     ActualTopology actual = ActualTopology.read(api, expected);
     if (!actual.has(expected)) {
       return Optional.empty();
@@ -110,6 +112,16 @@ public final class Doctor {
           "the leader of "
               + Text.count(leaders.unknown(), "queue")
               + ", for want of an answer from every replica. See rabbitmq-queues quorum_status.");
+    }
+    Optional<QueueInfo> keys =
+        actual.queues().values().stream().filter(queue -> queue.role() == Role.KEYS).findAny();
+    if (keys.isPresent()) {
+      if (leaders.leaderless().isEmpty()
+          && actual.queues().values().stream().noneMatch(QueueInfo::isDown)) {
+        recurrences.check(keys.get().name(), findings).ifPresent(unchecked::add);
+      } else {
+        unchecked.add("schedules and recurring jobs, while a queue is down or has no leader.");
+      }
     }
     return Optional.of(
         new DoctorReport(

@@ -229,17 +229,13 @@ record PolicyChecks(
 
   private void checkRetention(QueueInfo queue) {
     String harm =
-        "key records can go before their messages are due, and cancelled messages then run";
+        "key records can go before a snapshot has them, and their messages are then parked";
     JsonNode maxAge = queue.policyValue("max-age");
     long kept = seconds(maxAge.isMissingNode() ? queue.argument("max-age") : maxAge);
-    if (queue.hasEffectivePolicy() && kept < DAYS.toSeconds(expected.raisedKeyDays())) {
-      findings.error(
-          Code.POLICY_SHORTENS_TTL,
-          queue.name(),
-          "The key stream's max-age is below what the raised key horizon needs, so " + harm + ".",
-          "Give it a policy with a max-age of %sD, as 'delayq definitions' does."
-              .formatted(expected.raisedKeyDays()));
-    } else if (kept < seconds(queue.argument("max-age"))) {
+    if (kept
+        < Math.min(
+            seconds(queue.argument("max-age")),
+            DAYS.toSeconds(ExpectedTopology.KEY_HISTORY_DAYS))) {
       report(queue, Severity.ERROR, Code.POLICY_SHORTENS_TTL, "max-age", harm);
     }
     if (queue.policyValue("max-length-bytes").isNumber()) {

@@ -153,7 +153,7 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
     List<String> wrong =
         Stream.concat(arguments.keySet().stream(), HARMFUL.stream())
             .distinct()
-            // x-max-age follows keyHorizon, and doctor does not require --key-horizon.
+            // Earlier releases chose their own, and any will do.
             .filter(name -> !name.equals("x-max-age"))
             // As text, because Jackson tells an int from a long of the same value.
             .filter(name -> !declared.path(name).toString().equals(found.path(name).toString()))

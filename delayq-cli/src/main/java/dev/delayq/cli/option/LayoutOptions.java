@@ -49,27 +49,9 @@ public final class LayoutOptions {
       description = "The application's queueTtl.")
   public @Nullable Duration queueTtl;
 
-  @Option(
-      names = "--key-horizon",
-      paramLabel = "DELAY",
-      parameterConsumer = DelayOption.class,
-      description = "The application's keyHorizon (default: 30d).")
-  @Nullable Duration keyHorizon;
-
-  @Option(
-      names = "--key-horizon-raised-from",
-      paramLabel = "DELAY",
-      parameterConsumer = DelayOption.class,
-      description = "The application's keyHorizonRaisedFrom.")
-  @Nullable Duration keyHorizonRaisedFrom;
-
   /** Tells whether a flag names a queue or an exchange in which messages wait or arrive. */
   public boolean isGiven() {
     return targetQueue != null || targetExchange != null || singleWaitQueue != null;
-  }
-
-  public boolean hasKeyHorizon() {
-    return keyHorizon != null;
   }
 
   public DelayQueue.Builder builder(String name) {
@@ -90,8 +72,7 @@ public final class LayoutOptions {
     Optional.ofNullable(singleWaitQueue).ifPresent(builder::singleWaitQueue);
     Optional.ofNullable(precision).ifPresent(builder::precision);
     Optional.ofNullable(queueTtl).ifPresent(builder::queueTtl);
-    Optional.ofNullable(keyHorizon).ifPresent(builder::keyHorizon);
-    Optional.ofNullable(keyHorizonRaisedFrom).ifPresent(builder::keyHorizonRaisedFrom);
+
     return builder;
   }
 }

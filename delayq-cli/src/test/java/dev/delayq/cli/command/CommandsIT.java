@@ -163,12 +163,25 @@ class CommandsIT extends BrokerTestBase {
   }
 
   @Test
-  void aRaisedKeyHorizonIsExplainedInFlagsThatWork() {
-    vhost.run("schedule orders 1h --body a --key k").ok();
-    String longer = "schedule orders 90d --body b --key k --key-horizon 400d";
+  void cancelsEveryKeyOfAPrefixOnceThatIsConfirmed() {
+    for (String key : List.of("t7/a", "t7/b", "t70/a")) {
+      vhost.run("schedule orders 900d --body a --key " + key).ok();
+    }
 
-    assertThat(vhost.run(longer).exits(1).err()).contains("add --key-horizon-raised-from 30d.");
-    vhost.run(longer + " --key-horizon-raised-from 30d").ok();
+    vhost.run("cancel-all orders t7/").exits(6);
+    assertThat(vhost.answer("y\n", "cancel-all orders t7/").ok().out())
+        .contains("Cancelled 2 keys");
+
+    assertThat(vhost.run("pending orders --json").ok().json().findValuesAsText("key"))
+        .containsExactly("t70/a");
+    assertThat(
+            vhost
+                .run("cancel-all orders t7/ --yes --json")
+                .ok()
+                .json()
+                .required("cancelled")
+                .asInt())
+        .isZero();
   }
 
   @Test

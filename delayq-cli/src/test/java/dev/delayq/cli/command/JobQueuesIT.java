@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.delayq.DelayQueue;
+import dev.delayq.Message;
+import dev.delayq.PreparedCalls;
 import dev.delayq.Recurrence;
 import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
+import dev.delayq.internal.client.DelayQueueBuilder;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -75,6 +80,46 @@ class JobQueuesIT extends BrokerTestBase {
     vhost.eventually(
         "doctor orders --json",
         run -> assertThat(run.exits(10).out()).contains("no-consumer", "orders.job/often"));
+  }
+
+  @Test
+  void doctorNamesAScheduleThatIsOverdueAndFindShowsItsRule() {
+    // Its clock is slow, and a prepared call goes by that.
+    Clock slow = Clock.offset(Clock.systemUTC(), Duration.ofHours(-1));
+    PreparedCalls calls =
+        vhost
+            .client(
+                builder ->
+                    ((DelayQueueBuilder) builder.cronParser(any -> after -> after.plusMinutes(1)))
+                        .clock(slow))
+            .preparedCalls();
+    byte[] call =
+        calls
+            .repeat(Message.of("m").withKey("report"), "soon", ZoneId.of("Europe/Berlin"))
+            .toBytes();
+    calls.sendAsync(call, VirtualHost.TIMEOUT).join();
+    vhost.run("schedule orders 1h --body a --key plain").ok();
+
+    vhost.eventually(
+        "doctor orders --json",
+        run ->
+            assertThat(run.exits(11).finding("recurrence-overdue").path("subjects").toString())
+                .isEqualTo("[\"report\"]"));
+    assertThat(vhost.run("find orders report").ok().out())
+        .contains("repeats  soon in Europe/Berlin");
+    assertThat(vhost.run("pending orders --repeating --json").ok().json().findValuesAsText("rule"))
+        .containsExactly("soon");
+  }
+
+  @Test
+  void doctorNamesAKeyStreamThatHasLostRecords() {
+    vhost.run("schedule orders 0s --body a --key k").ok();
+    vhost.send("DELETE", "queues/~/orders.keys", "");
+    vhost.client().consume(delivery -> {});
+
+    vhost.eventually(
+        "doctor orders --json",
+        run -> assertThat(run.exits(10).codes()).contains("key-records-missing"));
   }
 
   @Test

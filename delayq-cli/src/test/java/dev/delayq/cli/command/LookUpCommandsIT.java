@@ -27,7 +27,8 @@ class LookUpCommandsIT extends BrokerTestBase {
     JsonNode found = vhost.run("find orders a-2 --json").ok().json().required("message");
     assertThat(found.toString().replace('"', '\''))
         .isEqualTo(
-            "{'key':'a-2','id':'two','state':'waiting','dueAt':'%s','attempt':1}", sooner.dueAt());
+            "{'key':'a-2','id':'two','state':'waiting','dueAt':'%s','attempt':1,'rule':null,'zone':null}",
+            sooner.dueAt());
     assertThat(vhost.run("find orders a-1").ok().out()).contains("waiting", "\\u001b[2J");
     assertThat(vhost.run("find orders a").ok().out()).contains("Nothing is pending");
     assertThat(vhost.run("pending orders").ok().out())

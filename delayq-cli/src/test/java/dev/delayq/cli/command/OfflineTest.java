@@ -63,7 +63,6 @@ class OfflineTest {
     Definitions expected =
         DelayQueue.builder()
             .name("orders")
-            .keyHorizon(Duration.ofDays(90))
             .definitions(Duration.ofDays(2))
             .inVirtualHost("café")
             .forUser("app")
@@ -72,24 +71,19 @@ class OfflineTest {
         Run.of(
             Map.of(),
             Run.words(
-                "definitions orders --up-to 2 days --key-horizon 90d --vhost café --for-user app"
+                "definitions orders --up-to 2 days --vhost café --for-user app"
                     + " --consumer-queue mail"));
     assertThat(run.ok().json()).isEqualTo(Run.parse(expected.toJson()));
     assertThat(run.out()).doesNotContain("é");
   }
 
   @Test
-  void theShieldsAloneCreateNothingAndTouchTheKeyStreamOnlyWithAHorizon() {
+  void theShieldsAloneCreateNothing() {
     Run shields = Run.of(Map.of(), Run.words("definitions orders --shields-only")).ok();
 
     assertThat(shields.json().fieldNames()).toIterable().containsExactly("policies");
     assertThat(shields.json().findValuesAsText("name"))
-        .containsExactly("delayq-orders", "delayq-orders/exchanges");
-    assertThat(
-            Run.of(Map.of(), Run.words("definitions orders --shields-only --key-horizon 90d"))
-                .ok()
-                .out())
-        .contains("97D");
+        .containsExactly("delayq-orders", "delayq-orders/exchanges", "delayq-orders.keys");
   }
 
   @ParameterizedTest

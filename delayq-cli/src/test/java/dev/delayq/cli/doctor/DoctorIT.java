@@ -90,21 +90,7 @@ class DoctorIT extends BrokerTestBase {
   void namesAPolicyThatShortensTheKeyStream() {
     healthy().cancel("k");
     vhost.policy("policies", "streams", "{'max-age':'1M'}");
-    finds("policy-shortens-ttl", "orders.keys", "cancelled messages", "max-age");
-  }
-
-  @Test
-  void namesARaisedKeyHorizonThatNoPolicyBacks() {
-    healthy().cancel("k");
-    String doctor = DOCTOR + " --key-horizon 400d --key-horizon-raised-from 30d";
-
-    vhost.eventually(
-        doctor,
-        run ->
-            assertThat(run.finding("policy-shortens-ttl").path("remedy").asText())
-                .contains("407D"));
-    vhost.policy("policies", "streams", "{'max-age':'407D'}");
-    vhost.eventually(doctor, run -> assertThat(run.ok().json().required("unchecked")).isEmpty());
+    finds("policy-shortens-ttl", "orders.keys", "then parked", "max-age");
   }
 
   @Test

@@ -8,7 +8,7 @@ import java.time.Duration;
  * @param request for the broker's answer to a declare, a consume or a look-up
  * @param betweenLookUps of the queues and exchanges in use
  * @param betweenBinds of a binding that is believed to exist
- * @param betweenJobChecks for a recurring job's timer
+ * @param betweenJobChecks of the timers and locks of repeating messages
  */
 public record Timeouts(
     Duration request, Duration betweenLookUps, Duration betweenBinds, Duration betweenJobChecks) {
@@ -17,5 +17,5 @@ public record Timeouts(
           Duration.ofSeconds(10),
           Duration.ofSeconds(10),
           Duration.ofMinutes(5),
-          Duration.ofSeconds(30));
+          Duration.ofSeconds(5));
 }

@@ -6,7 +6,6 @@ import dev.delayq.internal.support.Ticker;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 
 /**
  * One client's access to a broker: RabbitMQ, or the test kit's. The defaults suit a broker that has
@@ -56,8 +55,8 @@ public interface Transport extends Publishing, Consuming, Timers {
     action.run();
   }
 
-  /** Runs a step, which may block, after each pause until it returns false or the client closes. */
-  default void repeat(Duration pause, BooleanSupplier step) {}
+  /** Runs a chore after each pause, until the client closes. */
+  default void repeat(Duration pause, Chore chore) {}
 
   default List<Health.Problem> problems() {
     return List.of();

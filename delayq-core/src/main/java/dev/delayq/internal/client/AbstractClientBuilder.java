@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the options that every kind of queue has. */
 abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements ClientBuilder<B> {
-  /** Bounds how late a key record can be resent, which KeyVerifier's margin must cover. */
+  /** Bounds how late a key record can be resent, for which its writer must still be remembered. */
   private static final Duration LONGEST_PUBLISH_TIMEOUT = Duration.ofMinutes(5);
 
   private final List<DelayQueueListener> listeners = new ArrayList<>();

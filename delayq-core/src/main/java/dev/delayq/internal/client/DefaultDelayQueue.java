@@ -2,6 +2,7 @@ package dev.delayq.internal.client;
 
 import dev.delayq.Admin;
 import dev.delayq.ConsumerBuilder;
+import dev.delayq.CronParser;
 import dev.delayq.DelayQueue;
 import dev.delayq.Health;
 import dev.delayq.Message;
@@ -12,6 +13,7 @@ import dev.delayq.Stats;
 import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.jobs.Repeating;
 import dev.delayq.internal.keys.KeyLedger;
 import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.keys.KeyedScheduler;
@@ -27,9 +29,11 @@ import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.schedule.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The delay queue that users hold. */
 final class DefaultDelayQueue implements DelayQueue {
@@ -38,8 +42,10 @@ final class DefaultDelayQueue implements DelayQueue {
   private final KeyedScheduler scheduler;
   private final PendingKeys keys;
   private final DelayAdmin admin;
+  private final Repeating repeating;
 
-  private DefaultDelayQueue(Client client, Topology topology, Supplier<KeyLog> keyLog) {
+  private DefaultDelayQueue(
+      Client client, Topology topology, Supplier<KeyLog> keyLog, @Nullable CronParser parser) {
     Transport transport = client.transport();
     Publishing publisher =
         topology.settings().packing()
@@ -51,10 +57,14 @@ final class DefaultDelayQueue implements DelayQueue {
         new KeyedScheduler(new Scheduler(context, publisher), new KeyLedger(client, keyLog));
     this.keys = new PendingKeys(scheduler, topology.settings().target().name());
     this.admin = new DelayAdmin(context, keys, new ParkedQueue(context, scheduler.ledger()));
+    this.repeating = new Repeating(scheduler, parser);
+    client.report(scheduler.ledger()::problems);
+    client.report(repeating::problems);
   }
 
-  static DelayQueue open(Client client, Topology topology, Supplier<KeyLog> keyLog) {
-    DefaultDelayQueue queue = new DefaultDelayQueue(client, topology, keyLog);
+  static DelayQueue open(
+      Client client, Topology topology, Supplier<KeyLog> keyLog, @Nullable CronParser parser) {
+    DefaultDelayQueue queue = new DefaultDelayQueue(client, topology, keyLog, parser);
     client.declareOrClose(queue.context.layout().essentials());
     return queue;
   }
@@ -100,6 +110,11 @@ final class DefaultDelayQueue implements DelayQueue {
   }
 
   @Override
+  public Scheduled repeat(Message message, String cron, ZoneId zone) {
+    return client.call(scheduler.schedule(repeating.request(message, cron, zone)));
+  }
+
+  @Override
   public Optional<Pending> find(String key) {
     return keys.find(key).map(Pending.class::cast);
   }
@@ -117,13 +132,13 @@ final class DefaultDelayQueue implements DelayQueue {
   @Override
   public PreparedCalls preparedCalls() {
     client.checkOpen();
-    return new DefaultPreparedCalls(scheduler);
+    return new DefaultPreparedCalls(scheduler, repeating::prepare);
   }
 
   @Override
   public ConsumerBuilder consumer() {
     client.checkOpen();
-    return new DelayConsumerBuilder(context, scheduler.ledger());
+    return new DelayConsumerBuilder(context, repeating);
   }
 
   @Override

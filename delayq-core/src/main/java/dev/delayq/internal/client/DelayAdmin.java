@@ -60,6 +60,16 @@ record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked)
   }
 
   @Override
+  public List<Pending> repeating(String prefix, int limit) {
+    return keys.listRepeating(prefix, limit);
+  }
+
+  @Override
+  public long cancelAll(String prefix) {
+    return keys.cancelAll(prefix);
+  }
+
+  @Override
   public void delete() {
     Administration broker = broker();
     context.transport().closeConsumers(Deadline.after(Consuming.CLOSE_TIMEOUT));

@@ -8,13 +8,13 @@ import dev.delayq.ConsumerHandle;
 import dev.delayq.Handler;
 import dev.delayq.Recurrence;
 import dev.delayq.RetryPolicy;
+import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.handle.ConsumerLimits;
 import dev.delayq.internal.handle.DefaultDelivery;
 import dev.delayq.internal.handle.DelayProcessor;
-import dev.delayq.internal.jobs.RecurringJob;
-import dev.delayq.internal.keys.KeyLedger;
+import dev.delayq.internal.jobs.Repeating;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.packing.Unpacker;
 import dev.delayq.internal.schedule.QueueContext;
@@ -27,15 +27,16 @@ import org.jspecify.annotations.Nullable;
 /** Collects and cross-checks the options of a delay queue's consumer. */
 final class DelayConsumerBuilder implements ConsumerBuilder {
   private final QueueContext context;
-  private final KeyLedger ledger;
+  private final Repeating repeating;
   private final ConsumerLimits limits = new ConsumerLimits();
   private @Nullable RetryPolicy policy;
   private @Nullable String queue;
+  private boolean mayOverlap;
   private @Nullable Duration earlyTolerance = Duration.ofSeconds(5);
 
-  DelayConsumerBuilder(QueueContext context, KeyLedger ledger) {
+  DelayConsumerBuilder(QueueContext context, Repeating repeating) {
     this.context = context;
-    this.ledger = ledger;
+    this.repeating = repeating;
   }
 
   @Override
@@ -100,6 +101,12 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
   }
 
   @Override
+  public ConsumerBuilder allowOverlap() {
+    mayOverlap = true;
+    return this;
+  }
+
+  @Override
   public ConsumerHandle start(Handler handler) {
     return subscribe(limits.singly(), singly(handler));
   }
@@ -125,13 +132,18 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
     }
     String from = requireNonNullElse(queue, target.name());
     QueueContext into = target.equals(Destination.queue(from)) ? context : context.backTo(from);
-    return context
-        .client()
-        .subscribe(
-            limits.plan(into.source(from), context.suspectsOf(from), pace),
-            new Unpacker(
-                new DelayProcessor(context, ledger, options(from, handler)),
-                context.settings().packing()));
+    Consuming.Plan plan = limits.plan(into.source(from), context.suspectsOf(from), pace);
+    return repeating.consume(
+        from,
+        mayOverlap,
+        ledger ->
+            context
+                .client()
+                .subscribe(
+                    plan,
+                    new Unpacker(
+                        new DelayProcessor(context, ledger, options(from, handler)),
+                        context.settings().packing())));
   }
 
   @Override
@@ -146,8 +158,18 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
       throw new IllegalStateException(
           "rateLimit cannot be combined with startRecurring; the recurrence sets a job's rate");
     }
-    RecurringJob recurring = new RecurringJob(context, ledger, job, recurrence);
-    return recurring.start(limits, options(recurring.queue(), singly(handler)));
+    BatchHandler runs = singly(handler);
+    String from = context.names().jobQueue(job);
+    Consuming.Plan plan =
+        limits.planWithNoSpare(context.backTo(from).source(from), context.suspectsOf(from));
+    return repeating.run(
+        job,
+        recurrence,
+        mayOverlap,
+        ledger ->
+            context
+                .client()
+                .subscribe(plan, new DelayProcessor(context, ledger, options(from, runs))));
   }
 
   private BatchHandler singly(Handler handler) {

@@ -2,6 +2,7 @@ package dev.delayq.internal.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.delayq.CronParser;
 import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueListener;
@@ -23,6 +24,7 @@ import dev.delayq.internal.schedule.Client;
 import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
@@ -41,8 +43,8 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   private boolean packing;
   private @Nullable String targetQueue;
   private @Nullable String targetExchange;
-  private Duration keyHorizon = Duration.ofDays(30);
-  private @Nullable Duration keyHorizonRaisedFrom;
+  private @Nullable CronParser cronParser;
+  private Clock clock = Clock.systemUTC();
   private @Nullable Duration provisionedUpTo;
 
   /** Starts from the defaults. */
@@ -106,16 +108,14 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   }
 
   @Override
-  public DelayQueue.Builder keyHorizon(Duration horizon) {
-    keyHorizon = Checks.between("keyHorizon", horizon, Duration.ofDays(1), Checks.LONGEST_DELAY);
+  public DelayQueue.Builder cronParser(CronParser parser) {
+    cronParser = Checks.given("cronParser", parser);
     return this;
   }
 
-  @Override
-  public DelayQueue.Builder keyHorizonRaisedFrom(Duration firstHorizon) {
-    keyHorizonRaisedFrom =
-        Checks.between(
-            "keyHorizonRaisedFrom", firstHorizon, Duration.ofDays(1), Checks.LONGEST_DELAY);
+  /** For tests of a machine whose clock is wrong. */
+  public DelayQueue.Builder clock(Clock wrong) {
+    clock = wrong;
     return this;
   }
 
@@ -150,7 +150,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
     Topology topology = new Topology(settings());
     Connections connections = connections(client);
     RabbitTransport transport =
-        new RabbitTransport(connections, client, topology.settings().mayDeclare());
+        new RabbitTransport(connections, client, topology.settings().mayDeclare(), clock);
     if (nativeDelay) {
       NativeDelayCheck check =
           new NativeDelayCheck(topology.settings(), connections.threads(), transport.clock());
@@ -158,7 +158,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
     }
     transport.start();
     return DefaultDelayQueue.open(
-        new Client(client, transport), topology, () -> transport.keys(topology));
+        new Client(client, transport), topology, () -> transport.keys(topology), cronParser);
   }
 
   /** Builds a queue over another broker, with one more listener. The builder is left as it was. */
@@ -169,7 +169,8 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
     DelaySettings settings = settings();
     checkConnectionOptions();
     Client client = new Client(clientSettings(listener), transport.apply(settings));
-    return DefaultDelayQueue.open(client, new Topology(settings), () -> keys.apply(settings));
+    return DefaultDelayQueue.open(
+        client, new Topology(settings), () -> keys.apply(settings), cronParser);
   }
 
   private DelaySettings settings() {
@@ -204,14 +205,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
               + Text.quote(singleWaitQueue)
               + " is the target or one of delayq's own queues; change it or the name");
     }
-    Duration firstKeyHorizon = requireNonNullElse(keyHorizonRaisedFrom, keyHorizon);
-    if (firstKeyHorizon.compareTo(keyHorizon) > 0) {
-      throw new IllegalStateException(
-          "keyHorizonRaisedFrom is "
-              + Text.of(firstKeyHorizon)
-              + "; it must be at most the keyHorizon of "
-              + Text.of(keyHorizon));
-    }
+
     boolean ownsTarget = targetQueue == null && targetExchange == null;
     if (packing && !ownsTarget) {
       throw new IllegalStateException(
@@ -229,8 +223,6 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
         packing,
         queueTtl,
         requireNonNullElse(precision, DelayUnit.HUNDRED_MILLIS),
-        keyHorizon,
-        firstKeyHorizon,
         provisionedUpTo);
   }
 }

@@ -9,6 +9,7 @@ import dev.delayq.internal.schedule.Client;
 import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
+import java.time.Clock;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +73,8 @@ public final class ExpiringQueueBuilder extends AbstractClientBuilder<ExpiringQu
     }
     ExpiringTopology topology =
         new ExpiringTopology(names, queueTtl, maxLength, deadLetters, deadLetterKey);
-    RabbitTransport transport = new RabbitTransport(connections(settings), settings, true);
+    RabbitTransport transport =
+        new RabbitTransport(connections(settings), settings, true, Clock.systemUTC());
     transport.start();
     Client client = new Client(settings, transport);
     client.declareOrClose(topology.essentials());

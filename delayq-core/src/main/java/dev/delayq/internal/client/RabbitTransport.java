@@ -4,6 +4,7 @@ import dev.delayq.ConsumerHandle;
 import dev.delayq.Health;
 import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.broker.Callbacks;
+import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.keys.KeyLog;
@@ -29,7 +30,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Wires one queue to RabbitMQ, over connections and threads that it is given. */
@@ -38,6 +38,7 @@ final class RabbitTransport implements Transport {
 
   private final Connections connections;
   private final ClientSettings settings;
+  private final Clock clock;
   private final Executor jobChecks;
   private final TopologyManager manager;
   private final Publisher publisher;
@@ -49,7 +50,9 @@ final class RabbitTransport implements Transport {
   private volatile String login = "";
   private boolean closed;
 
-  RabbitTransport(Connections connections, ClientSettings settings, boolean mayDeclare) {
+  RabbitTransport(
+      Connections connections, ClientSettings settings, boolean mayDeclare, Clock clock) {
+    this.clock = clock;
     this.connections = connections;
     this.settings = settings;
     this.jobChecks = connections.threads().newPool("job-check", 1);
@@ -98,7 +101,7 @@ final class RabbitTransport implements Transport {
 
   @Override
   public Clock clock() {
-    return Clock.systemUTC();
+    return clock;
   }
 
   @Override
@@ -174,11 +177,11 @@ final class RabbitTransport implements Transport {
   }
 
   @Override
-  public void repeat(Duration pause, BooleanSupplier step) {
+  public void repeat(Duration pause, Chore chore) {
     Runnable once =
         () -> {
-          if (step.getAsBoolean()) {
-            repeat(pause, step);
+          if (chore.run() != null) {
+            repeat(pause, chore);
           }
         };
     schedule(pause, () -> jobChecks.execute(once));

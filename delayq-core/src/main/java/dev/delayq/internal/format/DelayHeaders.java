@@ -39,6 +39,7 @@ public final class DelayHeaders {
       Set.of(
           HeaderNames.PUT_BACK,
           HeaderNames.SUSPECT,
+          HeaderNames.RETURNS,
           HeaderNames.RUN_ALONE,
           HeaderNames.ERROR,
           HeaderNames.PARKED_AT,
@@ -144,6 +145,22 @@ public final class DelayHeaders {
   private DelayHeaders stamped(int as, long due, long delay, Map<String, Object> others) {
     String text = as + " " + owner.name() + " " + due + " " + delay;
     return new DelayHeaders(as, owner, new Times(due, delay), text, others);
+  }
+
+  /** Returns headers that take their times from the next publish. */
+  public DelayHeaders untimed() {
+    return new DelayHeaders(version, owner, null, stamp, headers);
+  }
+
+  public DelayHeaders withoutClaim() {
+    Map<String, Object> changed = new HashMap<>(headers);
+    changed.keySet().removeAll(Set.of(HeaderNames.KEY, HeaderNames.TOKEN, HeaderNames.OPENED_AT));
+    return new DelayHeaders(version, owner, times, stamp, changed);
+  }
+
+  /** Tells whether this is a retry or a replay, and not the message as it was first sent. */
+  public boolean hasBeenTried() {
+    return headers.containsKey(HeaderNames.ATTEMPT) || flag(HeaderNames.RUN_ALONE);
   }
 
   /** Drops all that concerned the previous attempt. */

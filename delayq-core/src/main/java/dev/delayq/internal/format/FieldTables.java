@@ -81,7 +81,7 @@ public final class FieldTables {
         headers.keySet(), Comparator.comparingLong(name -> size(headers.get(name))));
   }
 
-  static @Nullable String text(@Nullable Object value) {
+  public static @Nullable String text(@Nullable Object value) {
     return value instanceof String || value instanceof LongString ? value.toString() : null;
   }
 

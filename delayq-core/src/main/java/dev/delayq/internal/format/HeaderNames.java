@@ -11,6 +11,7 @@ public final class HeaderNames {
   /** Is no longer written, and only removed. */
   static final String SUSPECT = "delayq-suspect";
 
+  public static final String RETURNS = "delayq-returns";
   public static final String RUN_ALONE = "delayq-run-alone";
   public static final String FIRST_STEP = "delayq-in";
   public static final String STEP_AFTER = "delayq-after-";
@@ -24,8 +25,11 @@ public final class HeaderNames {
   static final String TOKEN = "delayq-token";
   static final String OPENED_AT = "delayq-opened-at";
   public static final String CALL = "delayq-call";
+  public static final String SNAPSHOT = "delayq-snapshot";
 
   public static final String OCCURRENCE = "delayq-occurrence";
+  public static final String RULE = "delayq-rule";
+
   static final String ERROR = "delayq-error";
   static final String PARKED_AT = "delayq-parked-at";
   static final String PARKED_FROM = "delayq-parked-from";

@@ -1,10 +1,8 @@
 package dev.delayq.internal.format;
 
-import dev.delayq.Recurrence;
-import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.Text;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
-import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 
 /**
@@ -14,7 +12,6 @@ import java.util.Optional;
 public record JobTimer(Instant occurrence, Instant after) {
   private static final String KEY_PREFIX = "delayq-job:";
   private static final String SEPARATOR = " after ";
-  private static final Instant NEVER = Instant.parse("9999-12-31T00:00:00Z");
 
   public static String key(String job) {
     return KEY_PREFIX + ResourceNames.checkJob(job);
@@ -24,19 +21,15 @@ public record JobTimer(Instant occurrence, Instant after) {
     return key.startsWith(KEY_PREFIX);
   }
 
-  public static JobTimer first(Recurrence recurrence, Instant after) {
-    Instant next = Checks.given("the next occurrence", recurrence.next(after));
-    if (!next.isAfter(after)) {
+  /** Refuses a key with which a user's message would take a timer's place. */
+  public static void checkNotKey(String key) {
+    if (isKey(key)) {
       throw new IllegalArgumentException(
-          "the recurrence gives "
-              + next
-              + " as the occurrence after "
-              + after
-              + "; it must be later");
+          "key "
+              + Text.quote(key)
+              + " is reserved for recurring jobs; it must not start with "
+              + KEY_PREFIX);
     }
-    return new JobTimer(
-        next.isAfter(NEVER) ? NEVER : next.plusNanos(999_999).truncatedTo(ChronoUnit.MILLIS),
-        after);
   }
 
   public static Optional<JobTimer> parse(String id) {
@@ -48,20 +41,6 @@ public record JobTimer(Instant occurrence, Instant after) {
     } catch (DateTimeParseException foreign) {
       return Optional.empty();
     }
-  }
-
-  /** Leaves out the occurrences that have been missed since this one. */
-  public JobTimer next(Recurrence recurrence, Instant now) {
-    JobTimer next = first(recurrence, occurrence);
-    return next.isDueAt(now) ? first(recurrence, now) : next;
-  }
-
-  public boolean isDueAt(Instant now) {
-    return !occurrence.isAfter(now);
-  }
-
-  public boolean follows(Recurrence recurrence) {
-    return equals(first(recurrence, after));
   }
 
   public String id() {

@@ -2,8 +2,6 @@ package dev.delayq.internal.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.URLDecoder;
-import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -17,9 +15,12 @@ import java.util.Optional;
 public record KeyRecord(Token token, Fact fact) {
   private static final String HEAD = "delayq-keys 1 ";
 
+  /** For how long the stream keeps records, and for how long a message may come after its time. */
+  public static final int HISTORY_DAYS = 37;
+
   /** Identifies a record by its writer and its place among that writer's records. */
   public record Token(String writer, long sequence) {
-    static Optional<Token> parse(String text) {
+    public static Optional<Token> parse(String text) {
       int colon = text.indexOf(':');
       try {
         return colon < 1
@@ -44,11 +45,11 @@ public record KeyRecord(Token token, Fact fact) {
   /** What a record says. */
   public sealed interface Fact {}
 
-  /** A message with this key is about to be published. Remember it for this many days. */
-  public record Open(String key, int days) implements Fact {
-    /** The days of an open that no message follows, which therefore suits any horizon. */
-    public static final int FOR_A_CANCEL = 1;
-  }
+  /** A message with this key is about to be published. It is expected within this many days. */
+  public record Open(String key, int days) implements Fact {}
+
+  /** A handler opened this while it handled that message, which its commit does not replace. */
+  public record Follows(Token open, Token handled) implements Fact {}
 
   /** Only a {@link Commit} commits this open, and what becomes of its message does not. */
   public record Tentative(Token open) implements Fact {}
@@ -79,6 +80,25 @@ public record KeyRecord(Token token, Fact fact) {
   /** Where the message stands. Once it has reached a consumer, that implies its commit. */
   public record Status(Event event, Token open, long due, int attempt, String id) implements Fact {}
 
+  /** The message is parked, because no record tells whether it was cancelled. */
+  public record Doubted(Token open, long due, int attempt, String id, String key) implements Fact {}
+
+  /**
+   * The message repeats by this rule, and is first due then.
+   *
+   * @param message a {@link StoredCall} in Base64, from which a lost timer is made again
+   */
+  public record Repeats(Token open, long due, String rule, String message) implements Fact {}
+
+  /** The repeating message is next due then or, if that is not known, no sooner. */
+  public record Next(Token open, long due, boolean isKnown) implements Fact {}
+
+  /** A run of this key is to start, unless another has the lock. */
+  public record Lock(String key) implements Fact {}
+
+  /** The run that had this lock has ended. */
+  public record Unlock(Token lock, String key) implements Fact {}
+
   /** No commit will follow this open. */
   public record Abandon(Token open, boolean mayBeStored) implements Fact {}
 
@@ -97,7 +117,7 @@ public record KeyRecord(Token token, Fact fact) {
     return text.toString().getBytes(UTF_8);
   }
 
-  /** Skips what it cannot read: a missing fact can cause a delivery, but never a drop. */
+  /** Skips what it cannot read. Its sequence number then counts as never seen. */
   public static List<KeyRecord> decode(byte[] body) {
     Iterator<String> lines = new String(body, UTF_8).lines().iterator();
     String head = lines.hasNext() ? lines.next() : "";
@@ -126,13 +146,30 @@ public record KeyRecord(Token token, Fact fact) {
     } else if (fact instanceof Done done) {
       return "done " + done.open();
     } else if (fact instanceof Status status) {
-      return String.join(
-          " ",
+      return Words.line(
           status.event().name().toLowerCase(Locale.ROOT),
-          status.open().toString(),
-          Long.toString(status.due()),
-          Integer.toString(status.attempt()),
-          URLEncoder.encode(status.id(), UTF_8));
+          status.open(),
+          status.due(),
+          status.attempt(),
+          Words.encode(status.id()));
+    } else if (fact instanceof Follows follows) {
+      return Words.line("follows", follows.open(), follows.handled());
+    } else if (fact instanceof Doubted it) {
+      return Words.line(
+          "doubted",
+          it.open(),
+          it.due(),
+          it.attempt(),
+          Words.encode(it.id()),
+          Words.encode(it.key()));
+    } else if (fact instanceof Repeats it) {
+      return Words.line("repeats", it.open(), it.due(), Words.encode(it.rule()), it.message());
+    } else if (fact instanceof Next next) {
+      return Words.line(next.isKnown() ? "next" : "next-from", next.open(), next.due());
+    } else if (fact instanceof Lock lock) {
+      return Words.line("lock", Words.encode(lock.key()));
+    } else if (fact instanceof Unlock unlock) {
+      return Words.line("unlock", unlock.lock(), Words.encode(unlock.key()));
     } else if (fact instanceof Abandon abandon) {
       return (abandon.mayBeStored() ? "unconfirmed " : "unsent ") + abandon.open();
     }
@@ -140,55 +177,47 @@ public record KeyRecord(Token token, Fact fact) {
   }
 
   private static Optional<KeyRecord> decodeLine(String writer, String line) {
-    String[] words = line.split(" ", 3);
+    Words words = new Words(line);
     try {
-      Token token = new Token(writer, Long.parseLong(words[0]));
-      return decodeFact(words.length > 1 ? words[1] : "", words.length > 2 ? words[2] : "")
-          .map(fact -> new KeyRecord(token, fact));
+      return Optional.of(new KeyRecord(new Token(writer, words.number()), decodeFact(words)));
     } catch (IllegalArgumentException damaged) {
       return Optional.empty();
     }
   }
 
-  /** Leaves room for a later release to add words. */
-  private static Optional<Fact> decodeStatus(Event event, String rest) {
-    String[] words = rest.split(" ", -1);
-    return words.length < 4
-        ? Optional.empty()
-        : Token.parse(words[0])
-            .map(
-                open ->
-                    new Status(
-                        event,
-                        open,
-                        Long.parseLong(words[1]),
-                        Integer.parseInt(words[2]),
-                        URLDecoder.decode(words[3], UTF_8)));
+  /** Further words are ignored, which leaves room for a later release. */
+  private static Fact decodeFact(Words words) {
+    return switch (words.word()) {
+      case "open" -> {
+        int days = words.integer();
+        yield new Open(words.rest(), days);
+      }
+      case "commit" -> new Commit(words.token());
+      case "cancel" -> new Cancel(words.rest());
+      case "tentative" -> new Tentative(words.token());
+      case "undone" -> new Undone(words.token());
+      case "cancelled" -> new Cancelled(words.token());
+      case "done" -> new Done(words.token());
+      case "scheduled" -> decodeStatus(Event.SCHEDULED, words);
+      case "retried" -> decodeStatus(Event.RETRIED, words);
+      case "parked" -> decodeStatus(Event.PARKED, words);
+      case "unsent" -> new Abandon(words.token(), false);
+      case "unconfirmed" -> new Abandon(words.token(), true);
+      case "follows" -> new Follows(words.token(), words.token());
+      case "doubted" ->
+          new Doubted(words.token(), words.number(), words.integer(), words.text(), words.text());
+      case "repeats" -> new Repeats(words.token(), words.number(), words.text(), words.word());
+      case "next" -> new Next(words.token(), words.number(), true);
+      case "next-from" -> new Next(words.token(), words.number(), false);
+      case "lock" -> new Lock(words.text());
+      case "unlock" -> new Unlock(words.token(), words.text());
+      case "purge" -> new Purge();
+      case "mark" -> new Mark();
+      default -> throw new IllegalArgumentException("it is a record of an unknown kind");
+    };
   }
 
-  private static Optional<Fact> decodeFact(String kind, String rest) {
-    return switch (kind) {
-      case "open" -> {
-        String[] words = rest.split(" ", 2);
-        yield words.length < 2
-            ? Optional.empty()
-            : Optional.of(new Open(words[1], Integer.parseInt(words[0])));
-      }
-      case "commit" -> Token.parse(rest).map(Commit::new);
-      case "cancel" -> Optional.of(new Cancel(rest));
-      case "tentative" -> Token.parse(rest).map(Tentative::new);
-      case "undone" -> Token.parse(rest).map(Undone::new);
-      case "cancelled" -> Token.parse(rest).map(Cancelled::new);
-      case "done" -> Token.parse(rest).map(Done::new);
-      case "scheduled" -> decodeStatus(Event.SCHEDULED, rest);
-      case "retried" -> decodeStatus(Event.RETRIED, rest);
-      case "parked" -> decodeStatus(Event.PARKED, rest);
-      case "unsent" -> Token.parse(rest).map(open -> new Abandon(open, false));
-      case "unconfirmed" -> Token.parse(rest).map(open -> new Abandon(open, true));
-      case "purge" -> Optional.of(new Purge());
-      case "mark" -> Optional.of(new Mark());
-
-      default -> Optional.empty();
-    };
+  private static Fact decodeStatus(Event event, Words words) {
+    return new Status(event, words.token(), words.number(), words.integer(), words.text());
   }
 }

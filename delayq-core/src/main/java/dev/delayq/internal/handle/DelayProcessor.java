@@ -58,11 +58,15 @@ public final class DelayProcessor implements DeliveryProcessor, DefaultDelivery.
   @Override
   public void run(List<Task> batch) {
     List<DefaultDelivery> toHandle = new ArrayList<>(batch.size());
-    for (Task task : batch) {
-      ((DueMessage) task).start().ifPresent(toHandle::add);
-    }
-    if (!toHandle.isEmpty()) {
-      DefaultDelivery.run(toHandle, options.handler(), options.listener());
+    try {
+      for (Task task : batch) {
+        ((DueMessage) task).start().ifPresent(toHandle::add);
+      }
+      if (!toHandle.isEmpty()) {
+        DefaultDelivery.run(toHandle, options.handler(), options.listener());
+      }
+    } finally {
+      batch.forEach(task -> ((DueMessage) task).end());
     }
   }
 

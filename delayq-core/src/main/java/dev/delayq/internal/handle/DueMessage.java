@@ -27,24 +27,38 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether one message is handled, dropped, put back, retried or parked. */
 final class DueMessage implements DeliveryProcessor.Task {
+  private static final String IN_DOUBT =
+      "it may have been cancelled or replaced: the key stream has lost the records that would tell."
+          + " Replay it to run it, or discard it";
+
+  private static final Timing IN_A_MOMENT = new Timing.After(2_000);
+
+  /** As many as it takes any other message to get through the suspects. */
+  private static final int RETURNS_UNTIL_PARKED = 8;
+
   private final DelayProcessor processor;
   private final QueueContext context;
   private final ReceivedMessage received;
   private final DelayHeaders headers;
-  private final DefaultDelivery delivery;
+
+  /** The same as what was received, unless that is a timer. */
+  private volatile ReceivedMessage run;
+
+  private volatile DefaultDelivery delivery;
   private final Ledger.@Nullable Entry entry;
   private final @Nullable String unreadable;
 
-  /** Set if it was withdrawn while it waited here, and then holds whatever becomes of its batch. */
-  private volatile @Nullable DropReason withdrawn;
+  /** Set if it was kept from running after all, and then holds whatever becomes of its batch. */
+  private volatile @Nullable Settlement instead;
 
   DueMessage(DelayProcessor processor, ReceivedMessage received, @Nullable String unreadable) {
     this.processor = processor;
     this.context = processor.context;
     this.received = received;
     this.headers = received.headers();
-    this.delivery = new DefaultDelivery(received, processor, context.transport().clock());
-    this.entry = processor.ledger.entryOf(headers, delivery.id()).orElse(null);
+    this.entry = processor.ledger.entryOf(received).orElse(null);
+    this.run = entry == null ? received : entry.asRun(received);
+    this.delivery = new DefaultDelivery(run, processor, context.transport().clock());
     this.unreadable =
         unreadable != null || headers.version() <= DelayHeaders.FORMAT_VERSION
             ? unreadable
@@ -70,19 +84,33 @@ final class DueMessage implements DeliveryProcessor.Task {
 
   @Override
   public CompletableFuture<Optional<Settlement>> screen() {
-    Optional<Settlement> instead =
+    Optional<Settlement> known =
         unreadable != null ? Optional.of(park(unreadable, null)) : putBackIfEarly();
-    return instead.isPresent() || entry == null
-        ? CompletableFuture.completedFuture(instead)
-        : Futures.map(entry.check(), reason -> reason.map(this::drop));
+    return known.isPresent() || entry == null
+        ? CompletableFuture.completedFuture(known)
+        : Futures.map(entry.check(), verdict -> Optional.ofNullable(follow(verdict)));
   }
 
   /**
-   * Returns what to give the handler, unless the message has been withdrawn since its screening.
+   * Returns what to give the handler, unless its entry has changed its mind since the screening.
    */
   Optional<DefaultDelivery> start() {
-    withdrawn = entry == null ? null : entry.dropReason().orElse(null);
-    return withdrawn == null ? Optional.of(delivery) : Optional.empty();
+    if (entry != null) {
+      Verdict verdict = entry.start();
+      run = entry.asRun(received);
+      delivery =
+          run.equals(received)
+              ? delivery
+              : new DefaultDelivery(run, processor, context.transport().clock());
+      instead = follow(verdict);
+    }
+    return instead == null ? Optional.of(delivery) : Optional.empty();
+  }
+
+  void end() {
+    if (entry != null) {
+      entry.end();
+    }
   }
 
   @Override
@@ -107,13 +135,52 @@ final class DueMessage implements DeliveryProcessor.Task {
     }
     // A copy has no route, so the early guard would let it run.
     return putBackIfEarly()
-        .or(() -> Optional.of(to == Move.SUSPECTS ? suspect() : retry(headers, Timing.NOW)));
+        .or(
+            () ->
+                Optional.of(
+                    to == Move.SUSPECTS ? suspect() : again(received, headers, Timing.NOW)));
+  }
+
+  /** Returns what to do in place of running it, if anything. */
+  private @Nullable Settlement follow(Verdict verdict) {
+    if (verdict == Verdict.Plain.RUN) {
+      return null;
+    } else if (verdict instanceof Verdict.Drop drop) {
+      return drop(drop.reason());
+    } else if (verdict instanceof Verdict.Later later) {
+      return again(
+          received, headers.untimed(), withinProvisioned(new Timing.After(later.millis())));
+    } else if (verdict == Verdict.Plain.BUSY) {
+      return waitForItsTurn();
+    } else if (verdict == Verdict.Plain.HAND_ON) {
+      return sameAttempt(run.headers().forAttempt(1));
+    } else if (verdict == Verdict.Plain.IN_DOUBT) {
+      return parkedCopy(received, IN_DOUBT, null)
+          .recording(() -> requireNonNull(entry).recordDoubt(received.dueAt(), delivery.attempt()));
+    }
+    return Settlement.ACK;
+  }
+
+  /** The broker counts afresh for a copy, so one that kills its consumers would never be found. */
+  private Settlement waitForItsTurn() {
+    long returns =
+        headers.number(HeaderNames.RETURNS).orElse(0)
+            + Math.min(1, message().asRouted().deliveryCount());
+    return returns < RETURNS_UNTIL_PARKED
+        ? again(
+            received,
+            headers.untimed().with(HeaderNames.RETURNS, returns),
+            withinProvisioned(IN_A_MOMENT))
+        : park(
+            "its run was cut short %s times, so it probably kills its consumer or outlasts the broker's consumer timeout"
+                .formatted(returns),
+            null);
   }
 
   private Settlement decide(DefaultDelivery.Result result) {
-    DropReason reason = withdrawn;
-    if (reason != null) {
-      return drop(reason);
+    Settlement decided = instead;
+    if (decided != null) {
+      return decided;
     }
     Retries.Decision decision =
         Retries.decide(
@@ -128,7 +195,7 @@ final class DueMessage implements DeliveryProcessor.Task {
     } else if (decision instanceof Retries.Retry retry) {
       return nextAttempt(withinProvisioned(retry.timing()), result);
     }
-    return retry(headers.with(HeaderNames.RUN_ALONE, true), Timing.NOW)
+    return sameAttempt(run.headers().with(HeaderNames.RUN_ALONE, true))
         .announcing(() -> processor.outcomes.retried(delivery, Duration.ZERO, result.failure()));
   }
 
@@ -137,19 +204,26 @@ final class DueMessage implements DeliveryProcessor.Task {
     int attempt = delivery.attempt() + 1;
     long now = context.now();
     boolean alone = runsAlone() || (result.sharedBatch() && result.requested() == null);
-    DelayHeaders next = headers.forAttempt(attempt);
+    DelayHeaders next = run.headers().forAttempt(attempt);
     Duration backoff = Duration.ofMillis(timing.delayAt(now));
     Settlement copy =
-        retry(alone ? next.with(HeaderNames.RUN_ALONE, true) : next, timing)
+        again(run, alone ? next.with(HeaderNames.RUN_ALONE, true) : next, timing)
             .announcing(() -> processor.outcomes.retried(delivery, backoff, result.failure()));
     return entry == null
         ? copy
         : copy.recording(() -> entry.recordRetry(timing.dueAt(now), attempt));
   }
 
-  private Settlement retry(DelayHeaders next, Timing timing) {
+  private Settlement sameAttempt(DelayHeaders next) {
+    Settlement copy = again(run, next, Timing.NOW);
+    return entry == null
+        ? copy
+        : copy.recording(() -> entry.recordRetry(received.dueAt(), delivery.attempt()));
+  }
+
+  private Settlement again(ReceivedMessage message, DelayHeaders next, Timing timing) {
     return Settlement.republish(
-        OutboundMessage.delayed(received.content(), next, timing, context.layout(), context.now()));
+        OutboundMessage.delayed(message.content(), next, timing, context.layout(), context.now()));
   }
 
   private Settlement suspect() {
@@ -159,15 +233,20 @@ final class DueMessage implements DeliveryProcessor.Task {
   }
 
   private Settlement park(String reason, @Nullable Throwable failure) {
-    UserMessage content =
-        FrameSize.withRoomForNote(received.content(), context.transport().frameMax());
-    DelayHeaders noted = headers.parked(reason, processor.options.queue(), context.now());
-    Settlement copy =
-        Settlement.republish(OutboundMessage.direct(content, noted, context.topology().toParked()))
-            .announcing(() -> processor.outcomes.parked(delivery, reason, failure));
+    Settlement copy = parkedCopy(run, reason, failure);
     return entry == null
         ? copy
         : copy.recording(() -> entry.recordParked(received.dueAt(), delivery.attempt()));
+  }
+
+  private Settlement parkedCopy(
+      ReceivedMessage message, String reason, @Nullable Throwable failure) {
+    UserMessage content =
+        FrameSize.withRoomForNote(message.content(), context.transport().frameMax());
+    DelayHeaders noted = message.headers().parked(reason, processor.options.queue(), context.now());
+    return Settlement.republish(
+            OutboundMessage.direct(content, noted, context.topology().toParked()))
+        .announcing(() -> processor.outcomes.parked(delivery, reason, failure));
   }
 
   private Settlement drop(DropReason reason) {
@@ -175,7 +254,7 @@ final class DueMessage implements DeliveryProcessor.Task {
         () -> {
           processor.outcomes.dropped(delivery, reason);
           // Losing this record costs readers some memory and nothing else.
-          var unused = requireNonNull(entry).recordDone();
+          var unused = requireNonNull(entry).recordDropped();
         });
   }
 

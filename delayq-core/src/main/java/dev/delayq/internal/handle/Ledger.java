@@ -1,28 +1,38 @@
 package dev.delayq.internal.handle;
 
-import dev.delayq.DropReason;
-import dev.delayq.internal.format.DelayHeaders;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** What is known of a message outside it, and can withdraw it: its key. */
+/** What is known of a message outside it, and can keep it from running: its key. */
 @FunctionalInterface
 public interface Ledger {
   /** Returns empty for a message of which nothing is kept. */
-  Optional<Entry> entryOf(DelayHeaders headers, String id);
+  Optional<Entry> entryOf(ReceivedMessage message);
 
   /** One message's entry. Each record is stored when its future completes. */
   interface Entry {
-    /** Tells why the message must not run, once all is known. Cancelling withdraws the question. */
-    CompletableFuture<Optional<DropReason>> check();
+    /** Returns the message as it is handled, retried and parked. Its start can change that. */
+    default ReceivedMessage asRun(ReceivedMessage message) {
+      return message;
+    }
 
-    /** Like {@link #check}, by what is known now. */
-    Optional<DropReason> dropReason();
+    /** Gives a verdict once all is known. Cancelling withdraws the question. */
+    CompletableFuture<Verdict> check();
+
+    /** Has the last word, on the handler's thread and just before it. It may block. */
+    Verdict start();
+
+    /** Follows {@link #start} on the same thread, once the handler has ended. */
+    void end();
 
     CompletableFuture<?> recordDone();
+
+    CompletableFuture<?> recordDropped();
 
     CompletableFuture<?> recordRetry(long due, int attempt);
 
     CompletableFuture<?> recordParked(long due, int attempt);
+
+    CompletableFuture<?> recordDoubt(long due, int attempt);
   }
 }

@@ -69,8 +69,7 @@ public final class Outcomes {
         () -> {
           if (reason == DropReason.REPLACED && delivery.attempt() > 1) {
             LOG.warn(
-                "Attempt {} at message {} from {} is dropped, because its key was scheduled again."
-                    + " If its own handler did that, the work that failed is not retried.",
+                "Attempt {} at message {} from {} is dropped, because its key was scheduled again",
                 delivery.attempt(),
                 describe(delivery),
                 queue);

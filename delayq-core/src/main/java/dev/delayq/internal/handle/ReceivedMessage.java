@@ -31,7 +31,7 @@ public record ReceivedMessage(
         : this;
   }
 
-  long dueAt() {
+  public long dueAt() {
     return headers.times().map(DelayHeaders.Times::due).orElse(arrivedAt);
   }
 

@@ -1,253 +1,230 @@
 package dev.delayq.internal.jobs;
 
-import dev.delayq.ConsumerHandle;
-import dev.delayq.DelayQueueListener;
-import dev.delayq.Delivery;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.delayq.CronParser;
 import dev.delayq.Message;
 import dev.delayq.Pending;
 import dev.delayq.Recurrence;
-import dev.delayq.RetryPolicy;
-import dev.delayq.internal.broker.DeliveryProcessor;
-import dev.delayq.internal.format.DelayHeaders;
-import dev.delayq.internal.format.HeaderNames;
-import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.format.Rule;
 import dev.delayq.internal.format.UserMessage;
-import dev.delayq.internal.handle.ConsumerLimits;
-import dev.delayq.internal.handle.DefaultDelivery;
-import dev.delayq.internal.handle.DelayProcessor;
-import dev.delayq.internal.keys.KeyDirectory;
-import dev.delayq.internal.keys.KeyDirectory.Found;
+import dev.delayq.internal.format.Words;
+import dev.delayq.internal.keys.Found;
 import dev.delayq.internal.keys.KeyLedger;
+import dev.delayq.internal.keys.KeyTable;
 import dev.delayq.internal.keys.KeyedScheduler;
 import dev.delayq.internal.keys.PendingKeys;
-import dev.delayq.internal.layout.OutboundMessage;
-import dev.delayq.internal.layout.Timing;
-import dev.delayq.internal.schedule.Client;
-import dev.delayq.internal.schedule.ConfirmedCall;
+import dev.delayq.internal.keys.Repetition;
 import dev.delayq.internal.schedule.QueueContext;
-import dev.delayq.internal.schedule.Request;
 import dev.delayq.internal.schedule.Scheduler;
 import dev.delayq.internal.support.Checks;
-import dev.delayq.internal.support.Deadline;
-import dev.delayq.internal.support.Futures;
-import dev.delayq.internal.support.Text;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One instance's share in a recurring job. One keyed message, the timer, waits for the next
- * occurrence. Whoever receives it publishes the run as a message of its own, and then the next
- * timer. So a run that fails holds no later one up.
- */
-public final class RecurringJob {
+/** One instance's share in a recurring job: a repeating message with a queue of its own. */
+final class RecurringJob implements Series {
   private static final Logger LOG = LoggerFactory.getLogger(RecurringJob.class);
-  private static final Duration UNTIL_SUBSCRIBED = Duration.ofMillis(250);
 
-  /** Keeps a timer from circling where the broker's clock is a little ahead of ours. */
-  private static final long SHORTEST_FURTHER_WAIT_MILLIS = 100;
+  /** A user's code is known by this many occurrences in a row, and some more over two years. */
+  private static final int SAMPLES = 400;
 
-  private static final RetryPolicy UNTIL_IT_WORKS =
-      RetryPolicy.exponential(Duration.ofSeconds(1), Duration.ofMinutes(1))
-          .maxAttempts(Integer.MAX_VALUE);
-
-  private final QueueContext context;
-  private final Client client;
-  private final String job;
+  private final String name;
   private final String key;
   private final String queue;
   private final Recurrence recurrence;
+  private final @Nullable CronParser parser;
   private final KeyedScheduler scheduler;
   private final PendingKeys keys;
 
-  /** A timer is retried for as long as the next cannot be scheduled, but its run is not. */
-  private volatile @Nullable JobTimer lastRun;
+  /** A stored form of this instance's recurrence. */
+  private volatile String rule;
 
-  private volatile boolean hasStarted;
+  private boolean hasStarted;
 
-  public RecurringJob(QueueContext ofTarget, KeyLedger ledger, String job, Recurrence recurrence) {
-    this.job = job;
-    this.key = JobTimer.key(job);
-    this.queue = ofTarget.names().jobQueue(job);
-    this.context = ofTarget.backTo(queue);
-    this.client = context.client();
+  /** The occurrence that it last saw, from which it goes on if the key stream is lost. */
+  private long lastDue = Rule.NEVER;
+
+  RecurringJob(
+      QueueContext ofTarget,
+      KeyLedger ledger,
+      String name,
+      Recurrence recurrence,
+      @Nullable CronParser parser) {
+    this.name = name;
+    this.key = JobTimer.key(name);
+    this.queue = ofTarget.names().jobQueue(name);
+    QueueContext context = ofTarget.backTo(queue);
     this.recurrence = Checks.given("the recurrence", recurrence);
+    this.parser =
+        recurrence instanceof Recurrences.Stored stored && stored.parser() != null
+            ? stored.parser()
+            : parser;
     this.scheduler = new KeyedScheduler(new Scheduler(context, context.transport()), ledger);
     this.keys = new PendingKeys(scheduler, queue);
-  }
-
-  public String queue() {
-    return queue;
-  }
-
-  public ConsumerHandle start(ConsumerLimits limits, DelayProcessor.Options forRuns) {
     scheduler.checkKeysAllowed();
     // Refuses a bad recurrence before anything is declared.
-    var unused = JobTimer.first(recurrence, now());
-    DelayProcessor.Options forTimers =
-        new DelayProcessor.Options(
-            queue,
-            batch -> onTimer(batch.get(0)),
-            UNTIL_IT_WORKS,
-            forRuns.earlyTolerance(),
-            new DelayQueueListener() {});
-    ConsumerHandle consumer =
-        client.subscribe(
-            limits.planWithNoSpare(context.source(queue), context.suspectsOf(queue)),
-            new RunsAndTimers(
-                new DelayProcessor(context, scheduler.ledger(), forRuns),
-                new DelayProcessor(context, scheduler.ledger(), forTimers)));
-    if (client.transport().isLazy()) {
-      client.transport().repeat(UNTIL_SUBSCRIBED, () -> awaitSubscribed(consumer));
-      return consumer;
+    if (Recurrences.first(recurrence, context.now()) == Rule.NEVER) {
+      LOG.warn("The recurrence of {} has no further occurrence, so the job will not run", queue);
     }
-    try {
-      ensureTimer();
-    } catch (RuntimeException | Error failure) {
-      consumer.close(Duration.ZERO);
-      throw failure;
-    }
-    client
-        .transport()
-        .repeat(client.settings().timeouts().betweenJobChecks(), () -> check(consumer));
-    return consumer;
+    this.rule = storedFrom(context.now());
   }
 
-  /** Tells whether to go on waiting. */
-  private boolean awaitSubscribed(ConsumerHandle consumer) {
-    if (consumer.state() == ConsumerHandle.State.RECOVERING) {
-      return true;
-    }
-    if (check(consumer)) {
-      client
-          .transport()
-          .repeat(client.settings().timeouts().betweenJobChecks(), () -> check(consumer));
-    }
-    return false;
+  String key() {
+    return key;
   }
 
-  /** Tells whether to go on checking. */
-  private boolean check(ConsumerHandle consumer) {
-    try {
-      if (consumer.state() == ConsumerHandle.State.RUNNING) {
-        ensureTimer();
-      }
-    } catch (RuntimeException failure) {
-      if (consumer.state() != ConsumerHandle.State.CLOSED) {
-        LOG.warn("Could not check that {} has a next occurrence", queue, Text.forLog(failure));
-      }
-    }
-    return consumer.state() != ConsumerHandle.State.CLOSED;
+  String rule() {
+    return rule;
   }
 
-  private void ensureTimer() {
+  /** Returns the message of one occurrence, as its handler sees it. */
+  UserMessage runOf(long occurrence) {
+    return UserMessage.of(Message.of(name).withId(name + "@" + Instant.ofEpochMilli(occurrence)));
+  }
+
+  /** Sees to it that the job has its entry. Only a start changes its rule, or undoes a cancel. */
+  synchronized void ensure(Time time) {
     boolean isStarting = !hasStarted;
+    Predicate<KeyTable> isWanted = table -> isStarting || !table.isCancelledJob(key);
     Found found = keys.find(key).orElse(null);
-    Optional<JobTimer> timer =
-        Optional.ofNullable(found).flatMap(Found::id).flatMap(JobTimer::parse);
-    Predicate<KeyDirectory> isWanted = all -> isStarting || !all.isCancelledJob(key);
+    Repetition repetition = found == null ? null : found.repetition();
+    long now = time.now();
     if (found == null) {
-      // The test kit's reset() turns the clock back, and the same occurrence then comes again.
-      lastRun = null;
-      if (keys.lookUp(isWanted::test, client.publishDeadline())) {
-        keys.replace(null, request(JobTimer.first(recurrence, now()), 0), isWanted);
+      if (keys.lookUp(isWanted::test, scheduler.context().client().publishDeadline())) {
+        install(null, Math.min(lastDue, Recurrences.first(recurrence, now)), now, time, isWanted);
       }
-    } else if (timer.isEmpty()
-        || (!timer.get().isDueAt(now()) && !timer.get().follows(recurrence))) {
-      JobTimer own = JobTimer.first(recurrence, now());
-      LOG.info("The recurrence of {} has changed; it next occurs at {}", queue, own.occurrence());
-      keys.replace(found, request(own, 0), isWanted);
-    } else if (found.state() == Pending.State.PARKED || (!isStarting && keys.seemsLost(found))) {
-      // Not at the start, when another instance may just have taken it after a downtime.
-      keys.replace(found, request(timer.get(), 0), isWanted);
+    } else if (repetition == null) {
+      takeOver(found, time, isWanted);
+    } else if (isStarting) {
+      setRule(found, repetition, time);
+    } else {
+      lastDue = repetition.isKnown() ? repetition.due() : Rule.NEVER;
     }
     hasStarted = true;
   }
 
-  private void onTimer(Delivery delivery) {
-    KeyRecord.Claim current = ((DefaultDelivery) delivery).delayHeaders().claim().orElseThrow();
-    Instant now = now();
-    JobTimer timer = JobTimer.parse(delivery.id()).orElseGet(() -> JobTimer.first(recurrence, now));
-    if (timer.isDueAt(now)) {
-      JobTimer next = timer.next(recurrence, now);
-      if (!timer.equals(lastRun)) {
-        publishRun(timer.occurrence());
-        lastRun = timer;
-      }
-      replace(current, request(next, 0));
+  /** Puts this instance's rule in the place of one that no instance is left to follow. */
+  synchronized void reclaim(Found found, long after, Time time) {
+    LOG.warn("No instance follows the stored rule of {}, so it gets this one's again", queue);
+    change(found, after, time, table -> !table.isCancelledJob(key));
+  }
+
+  @Override
+  public KeyedScheduler scheduler() {
+    return scheduler;
+  }
+
+  @Override
+  public String queue() {
+    return queue;
+  }
+
+  @Override
+  public boolean has(String key) {
+    return this.key.equals(key);
+  }
+
+  @Override
+  public Optional<Recurrence> recurrenceOf(String stored) {
+    return isOwn(stored)
+        ? Optional.of(recurrence)
+        : Rule.parse(stored).flatMap(other -> Recurrences.of(other, parser));
+  }
+
+  @Override
+  public UserMessage timerOf(String message, JobTimer timer) {
+    return UserMessage.of(Message.of(name).withId(timer.id()));
+  }
+
+  private void setRule(Found found, Repetition stored, Time time) {
+    long now = time.now();
+    boolean isSame = isOwn(stored.rule());
+    // Code is compared from now on, where a change to it will lie.
+    rule = storedFrom(now);
+    if (!isSame || contradicts(stored, now)) {
+      // What the new rule would have run while nobody ran the job is not lost.
+      change(
+          found, found.state() == Pending.State.DUE ? stored.due() - 1 : now, time, table -> true);
+    } else if (!rule.equals(stored.rule())) {
+      var unused =
+          scheduler.ledger().append(new KeyRecord.Repeats(found.token(), stored.due(), rule, ""));
+    }
+  }
+
+  /** A recurrence that counts from any instant, such as "an hour later", contradicts none. */
+  private boolean contradicts(Repetition stored, long now) {
+    long next = sample(now);
+    return stored.due() > now && next != stored.due() && sample(next - 1) == next;
+  }
+
+  /** A timer with no stored rule is an earlier release's, or was parked because it was in doubt. */
+  private void takeOver(Found found, Time time, Predicate<KeyTable> isWanted) {
+    JobTimer timer = found.id().flatMap(JobTimer::parse).orElse(null);
+    long due = timer == null ? Rule.NEVER : timer.occurrence().toEpochMilli();
+    if (timer == null
+        || (due > time.now()
+            && due != Recurrences.first(recurrence, timer.after().toEpochMilli()))) {
+      change(found, time.now(), time, isWanted);
+    } else if (found.state() == Pending.State.PARKED) {
+      install(found, due, timer.after().toEpochMilli(), time, isWanted);
     } else {
-      replace(current, request(timer, SHORTEST_FURTHER_WAIT_MILLIS));
+      var unused = scheduler.ledger().append(new KeyRecord.Repeats(found.token(), due, rule, ""));
     }
   }
 
-  private void publishRun(Instant occurrence) {
-    long due = occurrence.toEpochMilli();
-    UserMessage content = UserMessage.of(Message.of(job).withId(job + "@" + occurrence));
-    DelayHeaders headers =
-        DelayHeaders.blank(context.names()).timed(due, 0).with(HeaderNames.OCCURRENCE, due);
-    OutboundMessage run =
-        OutboundMessage.delayed(content, headers, Timing.NOW, context.layout(), client.now());
-    client.call(ConfirmedCall.publish(run, client.transport(), () -> "publish a run of " + queue));
+  private void change(Found found, long after, Time time, Predicate<KeyTable> isWanted) {
+    long due = Recurrences.first(recurrence, after);
+    LOG.info(
+        "The recurrence of {} has changed; it next occurs at {}", queue, Instant.ofEpochMilli(due));
+    install(found, due, after, time, isWanted);
   }
 
-  /** Opens before it looks, so that a cancel withdraws either this timer or the next. */
-  private void replace(KeyRecord.Claim current, Request next) {
-    Deadline deadline = client.publishDeadline();
-    KeyRecord.Claim claim =
-        Futures.await(scheduler.open(key, deadline), deadline, "append to the key stream");
-    CompletableFuture<Boolean> isCurrent =
-        scheduler.ledger().log().verify(current).thenApply(Optional::isEmpty);
-    boolean goesOn = false;
+  private void install(
+      @Nullable Found found, long due, long after, Time time, Predicate<KeyTable> isWanted) {
+    keys.replace(
+        found, timer(key, new Repetition(rule, "", due, true, 0), due, after, time), isWanted);
+    lastDue = due;
+  }
+
+  private boolean isOwn(String stored) {
+    if (!stored.equals(rule)) {
+      Rule.parse(stored)
+          .filter(other -> other.kind() == Rule.Kind.CUSTOM)
+          .map(other -> storedFrom(new Words(other.text()).number()))
+          .filter(stored::equals)
+          .ifPresent(same -> rule = same);
+    }
+    return stored.equals(rule);
+  }
+
+  /** Code cannot be stored, but a checksum of its answers tells other instances if they have it. */
+  private String storedFrom(long start) {
+    if (recurrence instanceof Recurrences.Stored stored) {
+      return stored.rule().stored();
+    }
+    CRC32 checksum = new CRC32();
+    long occurrence = start;
+    for (long i = 0; i < SAMPLES; i++) {
+      occurrence = Math.max(occurrence, sample(occurrence));
+      // From minutes apart to days apart, and at odd times of the day.
+      checksum.update(Words.line(occurrence, sample(start + i * i * 397_003), "").getBytes(UTF_8));
+    }
+    return new Rule(Rule.Kind.CUSTOM, Optional.empty(), Words.line(start, checksum.getValue()))
+        .stored();
+  }
+
+  private long sample(long after) {
     try {
-      goesOn = Futures.await(isCurrent, deadline, "read the key stream");
-    } finally {
-      if (!goesOn) {
-        scheduler.abandon(claim.token(), false);
-      }
-    }
-    if (goesOn) {
-      scheduler.publish(next, claim);
-    }
-  }
-
-  /** An occurrence that is further off than a keyed message can wait takes several timers. */
-  private Request request(JobTimer timer, long shortestWait) {
-    long now = client.now();
-    long longestWait =
-        Math.min(context.settings().keyHorizon().toMillis(), context.settings().longestMillis());
-    long due = Math.max(timer.occurrence().toEpochMilli(), now + shortestWait);
-    return Request.internal(
-        Message.of(job).withId(timer.id()).withKey(key),
-        due - now > longestWait ? new Timing.After(longestWait) : new Timing.At(due));
-  }
-
-  private Instant now() {
-    return Instant.ofEpochMilli(client.now());
-  }
-
-  /** The job's queue has both, and only a timer has a key. Each batch is one message. */
-  private record RunsAndTimers(DeliveryProcessor runs, DeliveryProcessor timers)
-      implements DeliveryProcessor {
-    @Override
-    public List<Task> accept(InboundMessage delivery) {
-      return of(delivery).accept(delivery);
-    }
-
-    @Override
-    public void run(List<Task> batch) {
-      of(batch.get(0).message()).run(batch);
-    }
-
-    private DeliveryProcessor of(InboundMessage message) {
-      return message.header(HeaderNames.KEY) == null ? runs : timers;
+      return Recurrences.first(recurrence, after);
+    } catch (RuntimeException noAnswer) {
+      return -1;
     }
   }
 }

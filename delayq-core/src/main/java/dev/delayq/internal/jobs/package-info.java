@@ -1,4 +1,4 @@
-/** Recurring work, on top of scheduling, handling and keys. */
+/** Schedules and recurring jobs: keyed messages that repeat. */
 @NullMarked
 package dev.delayq.internal.jobs;
 

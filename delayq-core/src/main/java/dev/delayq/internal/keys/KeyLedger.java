@@ -1,13 +1,19 @@
 package dev.delayq.internal.keys;
 
 import dev.delayq.DropReason;
+import dev.delayq.Health;
 import dev.delayq.PreparedCalls.Unsent;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.format.KeyRecord.Token;
+import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.handle.Ledger;
+import dev.delayq.internal.handle.ReceivedMessage;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.schedule.Client;
 import dev.delayq.internal.support.Futures;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -21,9 +27,14 @@ import java.util.function.Supplier;
  * before the key stream, since a call leaves an outbox only once it is in the stream.
  */
 public final class KeyLedger implements Ledger {
+  /** The keyed messages whose handler is this thread, whichever client it calls. */
+  private static final ThreadLocal<List<KeyRecord.Claim>> HANDLED =
+      ThreadLocal.withInitial(ArrayList::new);
+
   private final Client client;
   private final Supplier<KeyLog> log;
   private final List<Unsent> outboxes = new CopyOnWriteArrayList<>();
+  private volatile boolean isUsed;
 
   /** The log is asked for only when needed, because that opens a connection. */
   public KeyLedger(Client client, Supplier<KeyLog> log) {
@@ -32,7 +43,36 @@ public final class KeyLedger implements Ledger {
   }
 
   public KeyLog log() {
+    isUsed = true;
     return log.get();
+  }
+
+  /** Returns the log if this client has met a key. */
+  public Optional<KeyLog> logIfUsed() {
+    return isUsed ? Optional.of(log()) : Optional.empty();
+  }
+
+  /** Returns the message of this key that the calling thread is handling. */
+  static Optional<Token> beingHandled(String key) {
+    return HANDLED.get().stream()
+        .filter(claim -> claim.key().equals(key))
+        .map(KeyRecord.Claim::token)
+        .findAny();
+  }
+
+  public List<Health.Problem> problems() {
+    int doubted = logIfUsed().flatMap(KeyLog::table).map(KeyTable::doubted).orElse(0);
+    ResourceNames names = client.settings().names();
+    return doubted == 0
+        ? List.of()
+        : List.of(
+            new Health.Problem(
+                Health.Kind.KEY_RECORDS_MISSING,
+                "%s has lost records, so %s in %s may have been cancelled; replay or discard each, or cancel its key"
+                    .formatted(
+                        names.keys(),
+                        doubted == 1 ? "a message" : doubted + " messages",
+                        names.parked())));
   }
 
   public CompletableFuture<KeyRecord.Token> append(KeyRecord.Fact fact) {
@@ -46,25 +86,28 @@ public final class KeyLedger implements Ledger {
   }
 
   @Override
-  public Optional<Entry> entryOf(DelayHeaders headers, String id) {
-    return headers.claim().map(claim -> new Keyed(claim, headers.number(HeaderNames.CALL), id));
+  public Optional<Entry> entryOf(ReceivedMessage message) {
+    DelayHeaders headers = message.headers();
+    return headers
+        .claim()
+        .map(claim -> new Keyed(claim, headers.number(HeaderNames.CALL), message.content().id()));
   }
 
-  private CompletableFuture<Optional<DropReason>> ask(
+  private CompletableFuture<Verdict> ask(
       KeyRecord.Claim claim, OptionalLong number, Iterator<Unsent> rest) {
     if (!rest.hasNext()) {
       return log().verify(claim);
     }
     CompletableFuture<Optional<DropReason>> first = rest.next().dropReason(claim.key(), number);
-    CompletableFuture<Optional<DropReason>> answer = new CompletableFuture<>();
+    CompletableFuture<Verdict> answer = new CompletableFuture<>();
     Futures.whenDone(answer, (any, failure) -> first.cancel(false));
     Futures.whenDone(
         first,
         (reason, failure) -> {
           if (failure == null && reason.isPresent()) {
-            answer.complete(reason);
+            answer.complete(new Verdict.Drop(reason.get()));
           } else if (!answer.isDone()) {
-            CompletableFuture<Optional<DropReason>> next = ask(claim, number, rest);
+            CompletableFuture<Verdict> next = ask(claim, number, rest);
             Futures.whenDone(answer, (any, ended) -> next.cancel(false));
             var unused = next.thenAccept(answer::complete);
           }
@@ -84,13 +127,29 @@ public final class KeyLedger implements Ledger {
     }
 
     @Override
-    public CompletableFuture<Optional<DropReason>> check() {
+    public CompletableFuture<Verdict> check() {
       return ask(claim, call, outboxes.iterator());
     }
 
     @Override
-    public Optional<DropReason> dropReason() {
-      return log().dropReason(claim);
+    public Verdict start() {
+      HANDLED.get().add(claim);
+      return log().dropReason(claim).<Verdict>map(Verdict.Drop::new).orElse(Verdict.Plain.RUN);
+    }
+
+    @Override
+    public void end() {
+      HANDLED.get().remove(claim);
+    }
+
+    @Override
+    public CompletableFuture<?> recordDropped() {
+      return recordDone();
+    }
+
+    @Override
+    public CompletableFuture<?> recordDoubt(long due, int attempt) {
+      return append(new KeyRecord.Doubted(claim.token(), due, attempt, id, claim.key()));
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.delayq.internal.keys;
 import dev.delayq.DropReason;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.support.Deadline;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -20,12 +21,33 @@ public interface KeyLog {
     return append(second, deadline);
   }
 
-  /** Asks the directory, once it has read all earlier records. The question must not block. */
-  <T> CompletableFuture<T> lookUp(Function<KeyDirectory, T> question);
+  /** Returns the name under which this client's records are written. */
+  String writer();
 
-  /** Like {@link #dropReason}, once all earlier records are read, however long that takes. */
-  CompletableFuture<Optional<DropReason>> verify(KeyRecord.Claim claim);
+  /**
+   * Asks the table, once it has all earlier records. The question must not block. It fails where
+   * trying again cannot help.
+   */
+  <T> CompletableFuture<T> lookUp(Function<KeyTable, T> question);
+
+  /** Gives the verdict once all earlier records are read, however long that takes. */
+  CompletableFuture<Verdict> verify(KeyRecord.Claim claim);
+
+  /** Returns the table as far as it has been read, if at all. */
+  Optional<KeyTable> table();
 
   /** Returns why the message must not run, going by the records read so far. */
-  Optional<DropReason> dropReason(KeyRecord.Claim claim);
+  default Optional<DropReason> dropReason(KeyRecord.Claim claim) {
+    return table().flatMap(table -> table.verdict(claim).dropReason());
+  }
+
+  /**
+   * Has the table follow the stream from now on, and snapshots of it written. It does not block.
+   */
+  default void keep() {}
+
+  /** Returns by how many milliseconds the broker's clock is ahead of this one. It may block. */
+  default long clockOffset() {
+    return 0;
+  }
 }

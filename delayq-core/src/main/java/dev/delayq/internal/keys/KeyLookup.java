@@ -4,6 +4,7 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.DropReason;
 import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Futures;
 import dev.delayq.internal.support.Text;
@@ -17,9 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells which of many messages were cancelled or replaced, in few round trips. One verify reads the
- * key stream back to its message, and so answers for all younger ones too. After one that fails,
- * the answers go by what has been read. Thread-safe.
+ * Tells which of many messages were cancelled or replaced, in few round trips. One verify answers
+ * for a second. After one that fails, the answers go by what has been read. Thread-safe.
  */
 public final class KeyLookup {
   private static final Logger LOG = LoggerFactory.getLogger(KeyLookup.class);
@@ -32,7 +32,7 @@ public final class KeyLookup {
   private final Duration timeout;
   private final Ticker ticker;
   private Deadline trustedUntil;
-  private long readBackTo = Long.MAX_VALUE;
+
   private boolean gaveUp;
 
   /** The key log is asked for only when needed, because that opens a connection. */
@@ -62,14 +62,15 @@ public final class KeyLookup {
   }
 
   private synchronized Optional<DropReason> dropReason(KeyRecord.Claim claim) {
-    if (gaveUp || (claim.openedAt() >= readBackTo && !trustedUntil.hasPassed())) {
+    if (gaveUp || !trustedUntil.hasPassed()) {
       return keys.get().dropReason(claim);
     }
-    CompletableFuture<Optional<DropReason>> pending = keys.get().verify(claim);
+    CompletableFuture<Verdict> pending = keys.get().verify(claim);
     try {
       Optional<DropReason> answer =
-          Futures.await(pending, Deadline.after(timeout, ticker), "read " + Text.quote(stream));
-      readBackTo = claim.openedAt();
+          Futures.await(pending, Deadline.after(timeout, ticker), "read " + Text.quote(stream))
+              .dropReason();
+
       trustedUntil = Deadline.after(TRUSTED_FOR, ticker);
       return answer;
     } catch (DelayQueueException failure) {

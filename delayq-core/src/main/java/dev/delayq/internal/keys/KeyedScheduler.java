@@ -1,12 +1,18 @@
 package dev.delayq.internal.keys;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.Message;
 import dev.delayq.Scheduled;
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
+import dev.delayq.internal.format.StoredCall;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.schedule.ConfirmedCall;
 import dev.delayq.internal.schedule.QueueContext;
@@ -17,6 +23,7 @@ import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -45,12 +52,16 @@ public final class KeyedScheduler {
   }
 
   public ConfirmedCall<Scheduled> schedule(Message message, @Nullable Timing argument) {
-    return call(prepare(message, argument), null, blank);
+    return schedule(prepare(message, argument));
+  }
+
+  public ConfirmedCall<Scheduled> schedule(Request request) {
+    return call(request, null, blank);
   }
 
   public Request prepare(Message message, @Nullable Timing argument) {
     Request request = scheduler.prepare(message, argument);
-    checkKey(request, request.timing().delayAt(context.now()));
+    checkKey(request);
     return request;
   }
 
@@ -61,12 +72,12 @@ public final class KeyedScheduler {
         Math.max(
             0, request.timing().delayAt(context.now()) - context.settings().precision().millis());
     scheduler.check(request.content(), delay);
-    checkKey(request, delay);
+    checkKey(request);
     return request;
   }
 
   /**
-   * Open, publish, commit: a crash between any two can cause a delivery, but not a drop.
+   * Open, publish, commit: a crash between any two can cause a delivery, but not a loss.
    *
    * @param opened null to append the open record first
    */
@@ -81,7 +92,7 @@ public final class KeyedScheduler {
           return opened != null
               ? publishAndCommit(request, opened, headers, deadline)
               : order.after(
-                  open(request.key().get(), deadline),
+                  open(request, deadline),
                   claim -> publishAndCommit(request, claim, headers, deadline));
         });
   }
@@ -94,18 +105,33 @@ public final class KeyedScheduler {
         request,
         deadline ->
             order.after(
-                asMessageFailure(false, ledger.log().append(tentative, deadline)),
-                token -> scheduler.publish(request, headers.with(opened), deadline)));
+                appendFirst(tentative, deadline),
+                token -> publishOpened(request, opened, headers, deadline)));
   }
 
-  public CompletableFuture<KeyRecord.Claim> open(String key, Deadline deadline) {
-    return open(key, context.settings().keyRetentionDays(), deadline);
+  CompletableFuture<KeyRecord.Claim> open(Request request, Deadline deadline) {
+    return open(request.key().orElseThrow(), request.timing().delayAt(context.now()), deadline);
   }
 
-  public CompletableFuture<KeyRecord.Claim> open(String key, int days, Deadline deadline) {
+  /** A handler that schedules its own key does not replace its message, which may yet fail. */
+  public CompletableFuture<KeyRecord.Claim> open(String key, long delayMillis, Deadline deadline) {
     long openedAt = context.now();
-    return asMessageFailure(false, ledger.log().append(new KeyRecord.Open(key, days), deadline))
-        .thenApply(token -> new KeyRecord.Claim(key, token, openedAt));
+    int days = (int) Duration.ofMillis(delayMillis).toDays() + KeyRecord.HISTORY_DAYS;
+    Optional<Token> handled = KeyLedger.beingHandled(key);
+    return appendFirst(new KeyRecord.Open(key, days), deadline)
+        .thenCompose(
+            open ->
+                handled.isEmpty()
+                    ? completedFuture(open)
+                    : appendFirst(new KeyRecord.Follows(open, handled.get()), deadline)
+                        .thenApply(follows -> open))
+        .thenApply(open -> new KeyRecord.Claim(key, open, openedAt));
+  }
+
+  /** Sends a repeating message's timer, whose key records are written already. */
+  public CompletableFuture<Long> publishTimer(
+      Request request, KeyRecord.Claim claim, Deadline deadline) {
+    return scheduler.publish(request, stamped(request, blank.with(claim)), deadline);
   }
 
   /** Sends the message of an open record, and waits. */
@@ -149,28 +175,50 @@ public final class KeyedScheduler {
         + ", whose consumers would still get a cancelled message; use a target queue";
   }
 
-  /** Describes the call of a request, for an error before it has begun. */
-  ConfirmedCall<Scheduled> describe(Request request) {
-    return call(request, null, blank);
-  }
-
-  private void checkKey(Request request, long delayMillis) {
-    Duration horizon = context.settings().keyHorizon();
+  private void checkKey(Request request) {
     if (request.key().isPresent() && context.settings().target().isExchange()) {
       throw new IllegalArgumentException(noKeysWithExchange());
-    } else if (request.key().isPresent() && delayMillis > horizon.toMillis()) {
-      throw new IllegalArgumentException(
-          "the delay is "
-              + Text.millis(delayMillis)
-              + "; with a key it must be at most the keyHorizon of "
-              + Text.of(horizon));
     }
+    request.key().ifPresent(JobTimer::checkNotKey);
+  }
+
+  private CompletableFuture<Long> publishOpened(
+      Request request, KeyRecord.Claim claim, DelayHeaders headers, Deadline deadline) {
+    Request.Repeat repeat = request.repeat();
+    if (repeat == null) {
+      return scheduler.publish(request, headers.with(claim), deadline);
+    }
+    KeyRecord.Fact repeats =
+        new KeyRecord.Repeats(
+            claim.token(),
+            repeat.occurrence(),
+            repeat.rule(),
+            StoredCall.encode(request.content()));
+    return appendFirst(repeats, deadline)
+        .thenCompose(
+            token -> scheduler.publish(request, stamped(request, headers.with(claim)), deadline));
+  }
+
+  private DelayHeaders stamped(Request request, DelayHeaders headers) {
+    Request.Repeat repeat = requireNonNull(request.repeat());
+    DelayHeaders timer =
+        headers
+            .with(HeaderNames.OCCURRENCE, repeat.occurrence())
+            .with(HeaderNames.RULE, repeat.rule());
+    // The occurrence is by the broker's clock, which this machine's may not follow.
+    return request.timing() instanceof Timing.At
+        ? timer.timed(repeat.occurrence(), request.timing().delayAt(context.now()))
+        : timer;
+  }
+
+  /** Appends a record that comes before the publish. */
+  private CompletableFuture<Token> appendFirst(KeyRecord.Fact fact, Deadline deadline) {
+    return asMessageFailure(false, ledger.log().append(fact, deadline));
   }
 
   private CompletableFuture<Long> publishAndCommit(
       Request request, KeyRecord.Claim claim, DelayHeaders headers, Deadline deadline) {
-    return scheduler
-        .publish(request, headers.with(claim), deadline)
+    return publishOpened(request, claim, headers, deadline)
         .whenComplete(
             (sentAt, failure) -> {
               if (failure != null) {

@@ -4,13 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
+import dev.delayq.Health;
 import dev.delayq.Pending;
 import dev.delayq.Scheduled;
+import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.keys.KeyDirectory.Found;
-import dev.delayq.internal.keys.KeyDirectory.Turn;
+import dev.delayq.internal.keys.KeyTable.Turn;
 import dev.delayq.internal.schedule.Client;
 import dev.delayq.internal.schedule.Request;
 import dev.delayq.internal.support.Backoff;
@@ -37,6 +38,7 @@ import org.slf4j.LoggerFactory;
 public final class PendingKeys {
   private static final Logger LOG = LoggerFactory.getLogger(PendingKeys.class);
   private static final int MAX_LISTED = 10_000;
+  private static final int CANCELS_AT_ONCE = 1_000;
 
   /** Twice the time for which the broker lets a consumer hold a message. */
   private static final Duration LOST_AFTER = Duration.ofHours(1);
@@ -84,14 +86,39 @@ public final class PendingKeys {
 
   public Optional<Found> find(String key) {
     Checks.key(key);
-    return lookUp(directory -> directory.find(key, client.now()), client.publishDeadline());
+    return lookUp(table -> table.find(key, client.now()), client.publishDeadline());
   }
 
   public List<Pending> list(String prefix, int limit) {
-    Checks.shortString("the prefix", prefix);
-    Checks.between("limit", limit, 1, MAX_LISTED);
+    checkListing(prefix, limit);
     return List.copyOf(
-        lookUp(directory -> directory.list(prefix, limit, client.now()), client.publishDeadline()));
+        lookUp(table -> table.list(prefix, limit, client.now()), client.publishDeadline()));
+  }
+
+  public List<Pending> listRepeating(String prefix, int limit) {
+    checkListing(prefix, limit);
+    return List.copyOf(
+        lookUp(
+            table -> table.listRepeating(prefix, limit, client.now()), client.publishDeadline()));
+  }
+
+  /** Cancels key by key, since one record for them all would have every reader search its table. */
+  public long cancelAll(String prefix) {
+    Checks.printable("the prefix", prefix);
+    List<String> keys =
+        lookUp(table -> table.keys(prefix), client.publishDeadline()).stream()
+            .filter(key -> JobTimer.isKey(key) == JobTimer.isKey(prefix))
+            .toList();
+    for (int first = 0; first < keys.size(); first += CANCELS_AT_ONCE) {
+      keys.subList(first, Math.min(keys.size(), first + CANCELS_AT_ONCE)).stream()
+          .map(key -> client.begin(scheduler.cancel(key)))
+          .toList()
+          .forEach(
+              confirm -> {
+                var unused = confirm.get();
+              });
+    }
+    return keys.size();
   }
 
   /**
@@ -121,7 +148,7 @@ public final class PendingKeys {
             Text.of(LOST_AFTER),
             Text.quote(queue));
       }
-      Place place = notSent(request, () -> openInTurn(key, found, all -> true, deadline));
+      Place place = notSent(request, () -> openInTurn(request, found, all -> true, deadline));
       if (place.turn() != Turn.START_AGAIN) {
         return publishIfFirst(request, place);
       }
@@ -129,25 +156,25 @@ public final class PendingKeys {
   }
 
   /** Replaces what was found, unless another call was first or the condition no longer holds. */
-  public void replace(@Nullable Found found, Request request, Predicate<KeyDirectory> condition) {
-    String key = request.key().orElseThrow();
+  public void replace(@Nullable Found found, Request request, Predicate<KeyTable> condition) {
     var unused =
-        publishIfFirst(request, openInTurn(key, found, condition, client.publishDeadline()));
+        publishIfFirst(request, openInTurn(request, found, condition, client.publishDeadline()));
   }
 
   /**
    * No record says so when a message is removed by other means, as by a purge in the management UI.
    * Its key must not stay taken for weeks.
    */
-  public boolean seemsLost(Found found) {
+  private boolean seemsLost(Found found) {
     long limit = client.now() - LOST_AFTER.toMillis();
     return found.state() == Pending.State.DUE
+        && found.repetition() == null
         && found.dueAt().filter(due -> due.toEpochMilli() < limit).isPresent()
         && client.transport().administration().depths(List.of(queue)).values().stream()
             .allMatch(depth -> depth.messages() == 0);
   }
 
-  public <T> T lookUp(Function<KeyDirectory, T> question, Deadline deadline) {
+  public <T> T lookUp(Function<KeyTable, T> question, Deadline deadline) {
     client.checkOpen();
     scheduler.checkKeysAllowed();
     CompletableFuture<T> answer = scheduler.ledger().log().lookUp(question);
@@ -156,10 +183,35 @@ public final class PendingKeys {
           answer,
           deadline,
           "read the key stream " + scheduler.context().names().keys() + " up to its end");
+    } catch (DelayQueueException failure) {
+      throw answer.isDone() || failure.reason() != Reason.UNREACHABLE
+          ? failure
+          : explained(failure);
     } finally {
       // The read goes on, and serves the next call.
       answer.cancel(false);
     }
+  }
+
+  /** A read that takes long is not the broker's silence. */
+  private DelayQueueException explained(DelayQueueException timeout) {
+    return client.health().problems().stream()
+        .filter(problem -> problem.kind() == Health.Kind.KEY_STREAM_CATCHING_UP)
+        .findAny()
+        .map(
+            problem ->
+                new DelayQueueException(
+                    timeout.reason(),
+                    "No answer within the publishTimeout: "
+                        + problem
+                        + ". The read goes on, so try again.",
+                    timeout.getCause()))
+        .orElse(timeout);
+  }
+
+  private static void checkListing(String prefix, int limit) {
+    Checks.shortString("the prefix", prefix);
+    Checks.between("limit", limit, 1, MAX_LISTED);
   }
 
   private Optional<Scheduled> publishIfFirst(Request request, Place place) {
@@ -169,9 +221,9 @@ public final class PendingKeys {
   }
 
   private Place openInTurn(
-      String key, @Nullable Found ignored, Predicate<KeyDirectory> condition, Deadline deadline) {
+      Request request, @Nullable Found ignored, Predicate<KeyTable> condition, Deadline deadline) {
     KeyRecord.Claim claim =
-        Futures.await(scheduler.open(key, deadline), deadline, "append to the key stream");
+        Futures.await(scheduler.open(request, deadline), deadline, "append to the key stream");
     Token open = claim.token();
     Token inTheWay = ignored == null ? null : ignored.token();
     Turn turn = Turn.START_AGAIN;
@@ -192,7 +244,7 @@ public final class PendingKeys {
   }
 
   /** Gives a silent rival up for everybody, so that only the next in line publishes. */
-  private Turn awaitTurn(Function<KeyDirectory, Look> question, Deadline deadline) {
+  private Turn awaitTurn(Function<KeyTable, Look> question, Deadline deadline) {
     Duration third = client.settings().publishTimeout().dividedBy(3);
     Duration patience = Collections.min(List.of(LONGEST_WAIT_FOR_A_RIVAL, third));
     Map<Token, Deadline> crashedAfter = new HashMap<>();
@@ -223,7 +275,7 @@ public final class PendingKeys {
     } catch (DelayQueueException failure) {
       Reason reason = Failures.isTransient(failure) ? Reason.NOT_SENT : failure.reason();
       throw scheduler
-          .describe(request)
+          .schedule(request)
           .failed(reason, String.valueOf(failure.getMessage()), failure, false);
     }
   }

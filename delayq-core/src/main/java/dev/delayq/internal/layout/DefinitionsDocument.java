@@ -2,6 +2,7 @@ package dev.delayq.internal.layout;
 
 import dev.delayq.Definitions;
 import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.layout.Declaration.Ownership;
 import dev.delayq.internal.support.Checks;
@@ -79,8 +80,7 @@ public record DefinitionsDocument(
         json.put("destination_type", to.isExchange() ? "exchange" : "queue");
         json.putAll(Map.of("routing_key", "", "arguments", binding.arguments()));
         bindings.add(json);
-      } else if (each instanceof Declaration.Resource resource
-          && resource.ownership() == Ownership.OURS) {
+      } else if (each instanceof Declaration.Resource resource && isOurs(resource)) {
         Map<String, Object> json = inHost("name", resource.name());
         json.putAll(Map.of("durable", true, "auto_delete", false));
         if (resource instanceof Declaration.Queue queue) {
@@ -116,14 +116,19 @@ public record DefinitionsDocument(
     consumed().forEach(queue -> groups.addAll(topology.toSuspects(queue).needs()));
     groups.addAll(layout.waitQueuesUpTo(longestMillis));
     if (keys) {
-      groups.addAll(topology.toKeys(true).needs());
+      groups.addAll(topology.toKeys().needs());
     }
     return groups.stream().flatMap(group -> group.all(Declaration.class)).distinct().toList();
   }
 
+  private boolean isOurs(Declaration.Resource resource) {
+    return resource.ownership() == Ownership.OURS
+        || resource.name().equals(settings.names().keys());
+  }
+
   /**
    * Only one policy applies to a queue. These keep policies of lower priority away, and change
-   * nothing except to raise the key stream's retention with the horizon.
+   * nothing that delayq would not have declared.
    */
   private List<Object> shields() {
     ResourceNames names = settings.names();
@@ -149,7 +154,7 @@ public record DefinitionsDocument(
             "delivery-limit",
             QueueArguments.NO_DELIVERY_LIMIT));
     if (keys) {
-      String maxAge = settings.keyRetentionDays() + "D";
+      String maxAge = KeyRecord.HISTORY_DAYS + "D";
       policies.add(
           shield(names.keys(), "queues", List.of(literal(names.keys())), "max-age", maxAge));
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
@@ -14,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * The options of a delay queue.
  *
  * @param ownsTarget whether the target is delayq's own queue, and not one that the user named
- * @param firstKeyHorizon the horizon in the key stream's arguments, which cannot be changed
  * @param provisionedUpTo the longest delay, if this client is to declare nothing
  */
 public record DelaySettings(
@@ -26,24 +26,10 @@ public record DelaySettings(
     boolean packing,
     @Nullable Duration queueTtl,
     DelayUnit precision,
-    Duration keyHorizon,
-    Duration firstKeyHorizon,
     @Nullable Duration provisionedUpTo) {
-
-  /** Leaves time for retries and for consumers that are behind. */
-  public static final int SPARE_KEY_DAYS = 7;
 
   public boolean mayDeclare() {
     return provisionedUpTo == null;
-  }
-
-  public int keyRetentionDays() {
-    return retentionDays(keyHorizon);
-  }
-
-  /** Less than the retention if a {@code max-age} policy has raised that. */
-  int declaredKeyRetentionDays() {
-    return retentionDays(firstKeyHorizon);
   }
 
   public long longestMillis() {
@@ -56,7 +42,7 @@ public record DelaySettings(
 
   /** Outbox rows hold it, so it is part of the stored format. */
   public String route() {
-    return names.name() + " " + declaredKeyRetentionDays() + "D " + target.label();
+    return names.name() + " " + KeyRecord.HISTORY_DAYS + "D " + target.label();
   }
 
   public void checkProvisioned(String what, long delayMillis) {
@@ -68,10 +54,5 @@ public record DelaySettings(
               + "; the broker is provisioned for delays from 0 ms to "
               + Text.millis(longestMillis()));
     }
-  }
-
-  private static int retentionDays(Duration horizon) {
-    long millis = RoutePlanner.roundUp(Timing.ceilMillis(horizon), DelayUnit.DAY);
-    return (int) (millis / DelayUnit.DAY.millis()) + SPARE_KEY_DAYS;
   }
 }

@@ -3,6 +3,7 @@ package dev.delayq.internal.layout;
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.format.WaitStep;
 import dev.delayq.internal.layout.Declaration.Ownership;
@@ -25,8 +26,7 @@ public final class Topology {
   private final ResourceNames names;
   private final DeclarationGroup exchanges;
   private final PublishRoute toParked;
-  private final PublishRoute toKeysWithOurHorizon;
-  private final PublishRoute toKeysWithAnyHorizon;
+  private final PublishRoute toKeys;
   private final Map<String, PublishRoute> toSuspects = new ConcurrentHashMap<>();
   private final Map<WaitStep, DeclarationGroup> waitQueues = new ConcurrentHashMap<>();
   private final Map<Destination, DeclarationGroup> destinations = new ConcurrentHashMap<>();
@@ -40,8 +40,7 @@ public final class Topology {
                 .map(name -> Declaration.Exchange.ours(name, "headers"))
                 .toList());
     this.toParked = viaEntry(parkedQueue());
-    this.toKeysWithOurHorizon = viaEntry(keyStream(Ownership.OURS));
-    this.toKeysWithAnyHorizon = viaEntry(keyStream(Ownership.ADOPTED));
+    this.toKeys = viaEntry(keyStream());
   }
 
   public DelaySettings settings() {
@@ -52,9 +51,8 @@ public final class Topology {
     return toParked;
   }
 
-  /** Scheduling with a key needs a stream with this client's horizon. Other uses take any. */
-  public PublishRoute toKeys(boolean horizonMustMatch) {
-    return horizonMustMatch ? toKeysWithOurHorizon : toKeysWithAnyHorizon;
+  public PublishRoute toKeys() {
+    return toKeys;
   }
 
   /** Returns the route to the suspects of a queue that is consumed. */
@@ -168,11 +166,12 @@ public final class Topology {
     return QueueArguments.quorum().queue(names.parked(), Role.PARKED, Ownership.OURS);
   }
 
-  private Declaration.Queue keyStream(Ownership ownership) {
+  /** One that exists is taken as it is, however long it keeps its records. */
+  private Declaration.Queue keyStream() {
     return QueueArguments.ofType("stream")
-        .with("x-max-age", settings.declaredKeyRetentionDays() + "D")
+        .with("x-max-age", KeyRecord.HISTORY_DAYS + "D")
         .with("x-stream-max-segment-size-bytes", STREAM_SEGMENT_BYTES)
-        .queue(names.keys(), Role.KEYS, ownership);
+        .queue(names.keys(), Role.KEYS, Ownership.ADOPTED);
   }
 
   /** Returns the route into a queue that is bound to the entry exchange alone. */

@@ -91,7 +91,10 @@ public final class ParkedQueue implements ParkedMessages {
             replay.keepOnly(match.deliveryTag(), match.others());
             match.matching().stream()
                 .flatMap(message -> message.delayHeaders().claim().stream())
-                .forEach(claim -> records.append(new KeyRecord.Done(claim.token())));
+                .forEach(
+                    claim -> {
+                      var unused = records.append(new KeyRecord.Done(claim.token()));
+                    });
           });
     }
   }
@@ -163,8 +166,12 @@ public final class ParkedQueue implements ParkedMessages {
   private final class KeyRecords implements AutoCloseable {
     private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(true);
 
-    void append(KeyRecord.Fact fact) {
-      last = ledger.append(fact);
+    /** Leaves most of the publish timeout to the copy that waits for it. */
+    CompletableFuture<?> append(KeyRecord.Fact fact) {
+      CompletableFuture<?> stored =
+          ledger.log().append(fact, Deadline.after(timeoutForKeys().dividedBy(2)));
+      last = stored;
+      return stored;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.delayq.internal.parked;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Administration.Browser;
 import dev.delayq.internal.format.DelayHeaders;
@@ -14,7 +16,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,14 +38,18 @@ final class Replay implements AutoCloseable {
 
   private final QueueContext context;
   private final Browser browser;
-  private final Consumer<KeyRecord.Fact> keyRecords;
+  private final Function<KeyRecord.Fact, CompletableFuture<?>> keyRecords;
   private final List<Unconfirmed> unconfirmed = new ArrayList<>();
+  private CompletableFuture<?> lastPublished = completedFuture(true);
   private long unconfirmedBytes;
   private long sent;
   private long leftParked;
   private @Nullable String firstLeftParked;
 
-  Replay(QueueContext context, Browser browser, Consumer<KeyRecord.Fact> keyRecords) {
+  Replay(
+      QueueContext context,
+      Browser browser,
+      Function<KeyRecord.Fact, CompletableFuture<?>> keyRecords) {
     this.context = context;
     this.browser = browser;
     this.keyRecords = keyRecords;
@@ -139,11 +146,26 @@ final class Replay implements AutoCloseable {
     return ConfirmedCall.publish(
         copy,
         (outbound, deadline) ->
-            context
-                .transport()
-                .publish(outbound, deadline)
-                .thenApply(sentAt -> record(message, sentAt)),
+            inOrder(
+                    record(message, KeyRecord.Event.RETRIED, 1),
+                    () -> context.transport().publish(outbound, deadline))
+                .whenComplete(
+                    (sentAt, failure) -> {
+                      if (failure != null) {
+                        var unused = record(message, KeyRecord.Event.PARKED, message.attempts());
+                      }
+                    }),
         () -> "replay message " + Text.quote(message.id()) + ", which stays parked");
+  }
+
+  /** Keeps a message with no key from overtaking one that waits for its record. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed at the end.
+  private CompletableFuture<Long> inOrder(
+      CompletableFuture<?> record, Supplier<CompletableFuture<Long>> publish) {
+    CompletableFuture<CompletableFuture<Long>> published =
+        lastPublished.thenCombine(record, (earlier, recorded) -> publish.get());
+    lastPublished = published.handle((confirm, failure) -> true);
+    return published.thenCompose(confirm -> confirm);
   }
 
   private ConfirmedCall<Long> parkAgain(ParkedRecord member) {
@@ -157,16 +179,19 @@ final class Replay implements AutoCloseable {
         () -> "take message " + Text.quote(member.id()) + " out of its pack, which stays parked");
   }
 
-  /** Only now, so that a message which stays parked is not taken for a due one. */
-  private long record(ParkedRecord message, long sentAt) {
-    message
+  /**
+   * A replay's record comes before its copy, or it could overtake that of the copy's outcome. The
+   * replay goes on without it.
+   */
+  private CompletableFuture<Boolean> record(
+      ParkedRecord message, KeyRecord.Event event, int attempt) {
+    return message
         .delayHeaders()
         .claim()
         .map(
             claim ->
-                new KeyRecord.Status(
-                    KeyRecord.Event.RETRIED, claim.token(), sentAt, 1, message.id()))
-        .ifPresent(keyRecords);
-    return sentAt;
+                new KeyRecord.Status(event, claim.token(), context.now(), attempt, message.id()))
+        .map(status -> keyRecords.apply(status).handle((token, failure) -> failure == null))
+        .orElse(completedFuture(false));
   }
 }

@@ -10,12 +10,20 @@ import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Deadline;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /** The two halves of the {@link KeyedScheduler}'s work, with a {@link StoredCall} between them. */
-public record DefaultPreparedCalls(KeyedScheduler scheduler) implements PreparedCalls {
+public record DefaultPreparedCalls(KeyedScheduler scheduler, Repeats repeats)
+    implements PreparedCalls {
+
+  /** Checks a call of {@code repeat}, and returns its first timer. */
+  @FunctionalInterface
+  public interface Repeats {
+    Request prepare(Message message, String cron, ZoneId zone);
+  }
 
   private record PreparedSchedule(
       StoredCall call, String id, Duration delay, Instant dueAt, boolean cappedByQueueTtl)
@@ -39,12 +47,17 @@ public record DefaultPreparedCalls(KeyedScheduler scheduler) implements Prepared
 
   @Override
   public Schedule schedule(Message message, Duration delay) {
-    return prepare(message, Timing.after(delay));
+    return prepared(scheduler.prepare(message, Timing.after(delay)));
   }
 
   @Override
   public Schedule scheduleAt(Message message, Instant dueAt) {
-    return prepare(message, Timing.at(dueAt, scheduler.context().now()));
+    return prepared(scheduler.prepare(message, Timing.at(dueAt, scheduler.context().now())));
+  }
+
+  @Override
+  public Schedule repeat(Message message, String cron, ZoneId zone) {
+    return prepared(repeats.prepare(message, cron, zone));
   }
 
   @Override
@@ -88,12 +101,16 @@ public record DefaultPreparedCalls(KeyedScheduler scheduler) implements Prepared
     return new PreparedTurn(scheduler, call, timeout).begin();
   }
 
-  private Schedule prepare(Message message, Timing asked) {
-    Request request = scheduler.prepare(message, asked);
+  private Schedule prepared(Request request) {
+    Request.Repeat repeat = request.repeat();
     long now = scheduler.context().now();
-    Timing timing = request.timing();
+    Timing timing = repeat == null ? request.timing() : new Timing.At(repeat.occurrence());
     return new PreparedSchedule(
-        new StoredCall(request.key().orElse(""), timing.dueAt(now), request.content()),
+        new StoredCall(
+            request.key().orElse(""),
+            timing.dueAt(now),
+            request.content(),
+            repeat == null ? null : repeat.rule()),
         request.content().id(),
         Duration.ofMillis(timing.delayAt(now)),
         Instant.ofEpochMilli(timing.dueAt(now)),

@@ -48,11 +48,11 @@ final class PreparedTurn implements PreparedCalls.Turn {
     if (call.key().isEmpty()) {
       return completedFuture(this);
     }
-    int days = call.content() == null ? KeyRecord.Open.FOR_A_CANCEL : settings.keyRetentionDays();
+    long delay = Math.max(0, call.dueAt() - client.now());
     return record(
         deadline ->
             scheduler
-                .open(call.key(), days, deadline)
+                .open(call.key(), delay, deadline)
                 .thenApply(
                     opened -> {
                       claim = opened;
@@ -128,7 +128,15 @@ final class PreparedTurn implements PreparedCalls.Turn {
   }
 
   private Request request(UserMessage content, @Nullable Duration left) {
-    return scheduler.checkAgain(new Request(content, call.keyIfAny(), timing(left), false, true));
+    String rule = call.rule();
+    Request.Repeat repeat = rule == null ? null : new Request.Repeat(rule, call.dueAt());
+    Timing timing = takesSeveralWaits() ? new Timing.After(settings.longestMillis()) : timing(left);
+    return scheduler.checkAgain(new Request(content, call.keyIfAny(), timing, false, true, repeat));
+  }
+
+  /** A timer that comes before its occurrence waits again. */
+  private boolean takesSeveralWaits() {
+    return call.rule() != null && call.dueAt() - client.now() > settings.longestMillis();
   }
 
   /** Rounding gives a prompt call its round delay back, and lets calls share packs. */
@@ -144,7 +152,7 @@ final class PreparedTurn implements PreparedCalls.Turn {
     DelayHeaders blank = DelayHeaders.blank(settings.names());
     long now = client.now();
     Timing timing = timing(left);
-    return settings.nativeDelay() && timing.dueAt(now) > call.dueAt()
+    return takesSeveralWaits() || (settings.nativeDelay() && timing.dueAt(now) > call.dueAt())
         ? blank
         : blank.timed(call.dueAt(), timing.delayAt(now));
   }

@@ -18,6 +18,7 @@ import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,6 +29,8 @@ public final class Connector {
   public static final int FEWEST_CHANNELS = 16;
 
   private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
+  private static final Pattern AMAZON_MQ =
+      Pattern.compile("(?i).+\\.mq\\.[a-z0-9-]+\\.(on\\.aws|amazonaws\\.com(\\.cn)?)\\.?");
   private static final int CONNECT_MILLIS = 5_000;
   private static final int HEARTBEAT_SECONDS = 10;
 
@@ -81,6 +84,11 @@ public final class Connector {
       copy.setRequestedHeartbeat(HEARTBEAT_SECONDS);
     }
     return copy;
+  }
+
+  /** Only its host's name tells, since the server calls itself RabbitMQ. */
+  boolean isAmazonMq() {
+    return addresses.stream().anyMatch(address -> AMAZON_MQ.matcher(address.getHost()).matches());
   }
 
   int addressCount() {

@@ -62,6 +62,10 @@ public final class RecoveringConnection {
     return connector.timeouts();
   }
 
+  public boolean isAmazonMq() {
+    return connector.isAmazonMq();
+  }
+
   /** Waits until an address has taken the client, and throws if each has failed once. */
   synchronized void awaitFirstRound() {
     BooleanSupplier allFailed = () -> firstFailures.size() == connector.addressCount();

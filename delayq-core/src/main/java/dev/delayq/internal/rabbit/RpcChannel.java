@@ -54,6 +54,10 @@ public final class RpcChannel implements AutoCloseable {
     return connection.await().cannotRefuse(name);
   }
 
+  public boolean isAmazonMq() {
+    return connection.isAmazonMq();
+  }
+
   private static DelayQueueException unspoken(String action, Exception failure) {
     return new DelayQueueException(
         Reason.REFUSED,

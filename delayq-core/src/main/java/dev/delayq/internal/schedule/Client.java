@@ -19,6 +19,7 @@ import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
@@ -38,11 +39,13 @@ public final class Client {
   private final InFlightLimiter limiter = new InFlightLimiter();
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean closing = new AtomicBoolean();
+  private final List<Supplier<List<Health.Problem>>> problems = new CopyOnWriteArrayList<>();
   private volatile boolean closed;
 
   public Client(ClientSettings settings, Transport transport) {
     this.settings = settings;
     this.transport = transport;
+    problems.add(transport::problems);
   }
 
   public ClientSettings settings() {
@@ -133,17 +136,26 @@ public final class Client {
     throw closedError();
   }
 
+  public boolean isClosing() {
+    return closing.get();
+  }
+
   public void checkOpen() {
     if (closed) {
       throw closedError();
     }
   }
 
+  /** Adds a feature's problems to {@link #health}. The source must not block. */
+  public void report(Supplier<List<Health.Problem>> source) {
+    problems.add(source);
+  }
+
   public Health health() {
     return new ClientHealth(
         closing.get()
             ? List.of(new Health.Problem(Health.Kind.CLOSED, "the client is closed"))
-            : List.copyOf(transport.problems()));
+            : problems.stream().flatMap(source -> source.get().stream()).toList());
   }
 
   public void close(Duration timeout) {

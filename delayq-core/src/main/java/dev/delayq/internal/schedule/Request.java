@@ -1,9 +1,9 @@
 package dev.delayq.internal.schedule;
 
-import dev.delayq.Message;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.Timing;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message that has been checked, and is ready to be sent.
@@ -12,10 +12,16 @@ import java.util.Optional;
  * @param isUsers whether listeners hear of it
  */
 public record Request(
-    UserMessage content, Optional<String> key, Timing timing, boolean capped, boolean isUsers) {
+    UserMessage content,
+    Optional<String> key,
+    Timing timing,
+    boolean capped,
+    boolean isUsers,
+    @Nullable Repeat repeat) {
 
-  /** For a message of delayq's own, which needs no check. */
-  public static Request internal(Message message, Timing timing) {
-    return new Request(UserMessage.of(message), message.key(), timing, false, false);
-  }
+  /**
+   * Makes the message the timer of an occurrence, by a stored {@link
+   * dev.delayq.internal.format.Rule}.
+   */
+  public record Repeat(String rule, long occurrence) {}
 }

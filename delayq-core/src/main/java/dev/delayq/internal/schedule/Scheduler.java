@@ -55,7 +55,8 @@ public final class Scheduler {
             message.key(),
             timing,
             own != null && !own.equals(timing),
-            true);
+            true,
+            null);
     check(request.content(), timing.delayAt(now));
     if (request.capped() && !hasCapped.getAndSet(true)) {
       LOG.warn(
@@ -98,17 +99,19 @@ public final class Scheduler {
         // Calls that also wait for something else must not use up the room of those that do not.
         request.key().isPresent() ? firstQueue + " with a key" : firstQueue,
         content.bytes(),
-        deadline ->
-            steps
-                .apply(deadline)
-                .thenApply(
-                    sentAt ->
-                        new Receipt(
-                            content.id(),
-                            Duration.ofMillis(timing.delayAt(sentAt)),
-                            Instant.ofEpochMilli(timing.dueAt(sentAt)),
-                            request.capped())),
+        deadline -> steps.apply(deadline).thenApply(sentAt -> receipt(request, sentAt)),
         request.isUsers() ? context.client().settings().listener()::onScheduled : unheard -> {});
+  }
+
+  private static Scheduled receipt(Request request, long sentAt) {
+    Request.Repeat repeat = request.repeat();
+    // A timer can take several waits to reach its occurrence.
+    Timing timing = repeat == null ? request.timing() : new Timing.At(repeat.occurrence());
+    return new Receipt(
+        request.content().id(),
+        Duration.ofMillis(timing.delayAt(sentAt)),
+        Instant.ofEpochMilli(timing.dueAt(sentAt)),
+        request.capped());
   }
 
   private static void checkRoutingKeys(UserMessage content, String header) {

@@ -14,6 +14,7 @@ import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.schedule.Request;
 import dev.delayq.internal.schedule.Scheduler;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +30,8 @@ public final class WholePacks {
     DelayQueueBuilder builder = new DelayQueueBuilder();
     builder.name(name).connectionFactory(factory);
     ClientSettings settings = builder.clientSettings();
-    RabbitTransport transport = new RabbitTransport(builder.connections(settings), settings, true);
+    RabbitTransport transport =
+        new RabbitTransport(builder.connections(settings), settings, true, Clock.systemUTC());
     transport.start();
     Client client = new Client(settings, transport);
     Topology topology = Topologies.of(name);

@@ -18,7 +18,10 @@ import org.junit.jupiter.api.Test;
 class StoredCallTest {
   private static final StoredCall SMALL =
       new StoredCall(
-          "k", 258, UserMessage.of(Message.of(new byte[] {7}).withId("i").withRoutingKey("r")));
+          "k",
+          258,
+          UserMessage.of(Message.of(new byte[] {7}).withId("i").withRoutingKey("r")),
+          null);
 
   @Test
   void everyPartOfAMessageComesBack() {
@@ -51,10 +54,12 @@ class StoredCallTest {
     Message message = Message.from(properties, new byte[] {0, -1}).withRoutingKey("a\0b🙂");
 
     StoredCall read =
-        StoredCall.parse(new StoredCall("kéy ", 42, UserMessage.of(message)).toBytes());
+        StoredCall.parse(
+            new StoredCall("kéy ", 42, UserMessage.of(message), "cron UTC * * * * * *").toBytes());
 
     assertThat(read.key()).isEqualTo("kéy ");
     assertThat(read.dueAt()).isEqualTo(42);
+    assertThat(read.rule()).isEqualTo("cron UTC * * * * * *");
     assertThat(read.content().properties()).isEqualTo(properties);
     assertThat(read.content().body()).containsExactly(0, -1);
     assertThat(read.content().routingKey()).isEqualTo("a\0b🙂");

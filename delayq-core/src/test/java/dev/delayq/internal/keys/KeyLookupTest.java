@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.delayq.DropReason;
 import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.FakeTicker;
 import java.util.ArrayList;
@@ -20,26 +21,22 @@ class KeyLookupTest {
   private final FakeTicker ticker = new FakeTicker();
   private final List<Long> verified = new ArrayList<>();
   private final KeyLookup lookup = new KeyLookup(FakeLog::new, "q.keys", ofMillis(1), ticker);
-  private CompletableFuture<Optional<DropReason>> answer =
-      CompletableFuture.completedFuture(Optional.empty());
+  private CompletableFuture<Verdict> answer = CompletableFuture.completedFuture(Verdict.Plain.RUN);
   private Optional<DropReason> known = Optional.of(DropReason.CANCELLED);
 
   @Test
-  void onlyAnOlderMessageOrAStaleReadCostsARoundTrip() {
-    assertThat(openedAt(50).get()).isEmpty();
-    for (long time : List.of(50L, 60L, 40L, 45L)) {
-      var unused = openedAt(time).get();
-    }
-    assertThat(openedAt(70).get()).isEqualTo(known);
+  void onlyAStaleReadCostsARoundTrip() {
+    assertThat(numbered(50).get()).isEmpty();
+    assertThat(numbered(40).get()).isEqualTo(known);
     ticker.advance(ofSeconds(1));
-    assertThat(openedAt(80).get()).isEmpty();
+    assertThat(numbered(80).get()).isEmpty();
 
-    assertThat(verified).containsExactly(50L, 40L, 80L);
+    assertThat(verified).containsExactly(50L, 80L);
   }
 
   @Test
   void aMessageIsLookedUpWhenFirstAskedAndKeepsItsAnswer() {
-    Supplier<Optional<DropReason>> first = openedAt(1);
+    Supplier<Optional<DropReason>> first = numbered(1);
     assertThat(verified).isEmpty();
 
     assertThat(first.get()).isEmpty();
@@ -50,16 +47,16 @@ class KeyLookupTest {
   void aStreamThatDoesNotAnswerIsWaitedForOnce() {
     answer = new CompletableFuture<>();
 
-    assertThat(openedAt(50).get()).isEqualTo(known);
+    assertThat(numbered(50).get()).isEqualTo(known);
     known = Optional.empty();
-    assertThat(openedAt(40).get()).isEmpty();
+    assertThat(numbered(40).get()).isEmpty();
 
     assertThat(verified).containsExactly(50L);
     assertThat(answer).isCancelled();
   }
 
-  private Supplier<Optional<DropReason>> openedAt(long time) {
-    return lookup.lazily(new KeyRecord.Claim("key", new KeyRecord.Token("writer", time), time));
+  private Supplier<Optional<DropReason>> numbered(long sequence) {
+    return lookup.lazily(new KeyRecord.Claim("key", new KeyRecord.Token("writer", sequence), 0));
   }
 
   private final class FakeLog implements KeyLog {
@@ -69,14 +66,24 @@ class KeyLookupTest {
     }
 
     @Override
-    public <T> CompletableFuture<T> lookUp(Function<KeyDirectory, T> question) {
-      throw new AssertionError("a lookup reads no directory");
+    public String writer() {
+      return "writer";
     }
 
     @Override
-    public CompletableFuture<Optional<DropReason>> verify(KeyRecord.Claim claim) {
-      verified.add(claim.openedAt());
+    public <T> CompletableFuture<T> lookUp(Function<KeyTable, T> question) {
+      throw new AssertionError("a lookup asks only for verdicts");
+    }
+
+    @Override
+    public CompletableFuture<Verdict> verify(KeyRecord.Claim claim) {
+      verified.add(claim.token().sequence());
       return answer;
+    }
+
+    @Override
+    public Optional<KeyTable> table() {
+      return Optional.empty();
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.delayq.internal.layout;
 
-import static java.time.Duration.ofDays;
-
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
@@ -35,8 +33,6 @@ public final class Topologies {
             false,
             null,
             DelayUnit.HUNDRED_MILLIS,
-            ofDays(30),
-            ofDays(30),
             null));
   }
 }

@@ -1,10 +1,9 @@
 package dev.delayq.internal.simulation;
 
-import dev.delayq.DropReason;
 import dev.delayq.internal.format.KeyRecord;
-import dev.delayq.internal.keys.KeyDirectory;
-import dev.delayq.internal.keys.KeyIndex;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.keys.KeyLog;
+import dev.delayq.internal.keys.KeyTable;
 import dev.delayq.internal.support.Deadline;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +15,7 @@ final class KeyStream implements KeyLog {
   long slowUntil;
 
   private final Timeline time;
-  private final KeyIndex index = new KeyIndex();
+  private final KeyTable table = new KeyTable();
   private long sequence;
   private long lastAnswerAt;
 
@@ -29,23 +28,28 @@ final class KeyStream implements KeyLog {
     KeyRecord record = new KeyRecord(new KeyRecord.Token("writer", ++sequence), fact);
     return inTurn(
         () -> {
-          index.apply(record, time.now());
+          table.apply(record, time.now());
           return record.token();
         });
   }
 
   @Override
-  public CompletableFuture<Optional<DropReason>> verify(KeyRecord.Claim claim) {
-    return inTurn(() -> index.dropReason(claim));
+  public String writer() {
+    return "writer";
   }
 
   @Override
-  public Optional<DropReason> dropReason(KeyRecord.Claim claim) {
-    return index.dropReason(claim);
+  public CompletableFuture<Verdict> verify(KeyRecord.Claim claim) {
+    return inTurn(() -> table.verdict(claim));
   }
 
   @Override
-  public <T> CompletableFuture<T> lookUp(Function<KeyDirectory, T> question) {
+  public Optional<KeyTable> table() {
+    return Optional.of(table);
+  }
+
+  @Override
+  public <T> CompletableFuture<T> lookUp(Function<KeyTable, T> question) {
     throw new AssertionError("the simulation looks no key up");
   }
 

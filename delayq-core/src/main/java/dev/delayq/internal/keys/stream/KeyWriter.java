@@ -5,6 +5,7 @@ import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.internal.broker.Publishing;
+import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
 import dev.delayq.internal.format.UserMessage;
@@ -21,6 +22,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +42,10 @@ final class KeyWriter {
 
   private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(50), Duration.ofSeconds(1));
 
-  private static final BasicProperties TEXT =
-      new BasicProperties.Builder().contentType("text/plain").build();
+  /**
+   * The record of a repeating message holds the message, and counts as one for each such length.
+   */
+  private static final int RECORD_LENGTH = 64;
 
   private static final class Entry {
     final KeyRecord record;
@@ -65,6 +69,7 @@ final class KeyWriter {
   private final Ticker ticker;
   private final String id = UUID.randomUUID().toString().replace("-", "");
   private final Deque<Entry> queued = new ArrayDeque<>();
+  private volatile @Nullable String pointer;
   private long sequence;
   private boolean batchIsUnconfirmed;
   private int maxBatch;
@@ -83,6 +88,38 @@ final class KeyWriter {
     CompletableFuture<Token> stored = enqueue(fact, deadline);
     sendBatch();
     return stored;
+  }
+
+  String id() {
+    return id;
+  }
+
+  KeyStream.Mark mark(Deadline deadline) {
+    KeyStream.Mark mark;
+    synchronized (this) {
+      CompletableFuture<Token> stored = enqueue(new KeyRecord.Mark(), deadline);
+      mark = new KeyStream.Mark(new Token(id, sequence), stored);
+    }
+    sendBatch();
+    return mark;
+  }
+
+  /** Has each batch name this snapshot, so that a new reader need not search for it. */
+  void pointTo(@Nullable String snapshot) {
+    pointer = snapshot;
+  }
+
+  /** Publishes one stream message, beside the batches and in no order with them. */
+  CompletableFuture<Long> publish(byte[] body, @Nullable String snapshot, Deadline deadline) {
+    BasicProperties properties =
+        new BasicProperties.Builder()
+            .contentType("text/plain")
+            .headers(snapshot == null ? Map.of() : Map.of(HeaderNames.SNAPSHOT, snapshot))
+            .build();
+    return publisher.publish(
+        new OutboundMessage(
+            new UserMessage(properties, body, ""), null, topology.toKeys(), null, null),
+        deadline);
   }
 
   /** Leaves the record for the batch of the next {@link #append}. */
@@ -134,27 +171,26 @@ final class KeyWriter {
       return;
     }
     List<KeyRecord> records = batch.stream().map(entry -> entry.record).toList();
-    boolean opens =
-        records.stream()
-            .anyMatch(
-                record ->
-                    record.fact() instanceof KeyRecord.Open open
-                        && open.days() != KeyRecord.Open.FOR_A_CANCEL);
-    UserMessage content = new UserMessage(TEXT, KeyRecord.encode(records), "");
-    OutboundMessage message =
-        new OutboundMessage(content, null, topology.toKeys(opens), null, null);
+
     // The earliest, so that no record is written after its caller was told that time was up.
     Deadline deadline =
         batch.stream().map(entry -> entry.deadline).reduce(Deadline::orSooner).orElseThrow();
     Futures.whenDone(
-        publisher.publish(message, deadline), (sentAt, failure) -> finish(batch, failure));
+        publish(KeyRecord.encode(records), pointer, deadline),
+        (sentAt, failure) -> finish(batch, failure));
   }
 
   private synchronized List<Entry> takeBatch() {
     List<Entry> batch = new ArrayList<>();
     boolean backingOff = !closed && resendAt != null && !resendAt.hasPassed();
-    while (!batchIsUnconfirmed && !backingOff && !queued.isEmpty() && batch.size() < maxBatch) {
-      batch.add(queued.remove());
+    int size = 0;
+    while (!batchIsUnconfirmed && !backingOff && !queued.isEmpty() && size < maxBatch) {
+      Entry entry = queued.remove();
+      batch.add(entry);
+      size +=
+          entry.record.fact() instanceof KeyRecord.Repeats repeats
+              ? 1 + repeats.message().length() / RECORD_LENGTH
+              : 1;
     }
     batchIsUnconfirmed |= !batch.isEmpty();
     return batch;

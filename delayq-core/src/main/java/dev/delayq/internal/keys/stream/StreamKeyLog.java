@@ -1,12 +1,12 @@
 package dev.delayq.internal.keys.stream;
 
-import dev.delayq.DropReason;
 import dev.delayq.Health;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.keys.KeyDirectory;
+import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.keys.KeyLog;
+import dev.delayq.internal.keys.KeyTable;
 import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.rabbit.ClientThreads;
 import dev.delayq.internal.rabbit.RecoveringConnection;
@@ -18,7 +18,9 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -30,10 +32,9 @@ public final class StreamKeyLog implements KeyLog {
   private final ClientThreads threads;
   private final Publisher publisher;
   private final KeyWriter writer;
-  private final KeyVerifier verifier;
-  private final KeyStreamReader<KeyDirectory> finder;
-  private boolean reading;
-  private boolean finding;
+  private final KeyStreamReader reader;
+  private final BrokerClock brokerClock;
+  private final AtomicBoolean isReading = new AtomicBoolean();
 
   public StreamKeyLog(
       RecoveringConnection connection,
@@ -43,19 +44,22 @@ public final class StreamKeyLog implements KeyLog {
       Duration publishTimeout,
       Clock clock) {
     ResourceNames names = topology.settings().names();
-    KeyStreamRead.Subscriber subscriber =
-        (read, redeclare) -> {
-          manager.declareNow(topology.toKeys(false).needs(), redeclare);
-          return KeyStreamConsumer.subscribe(connection.await(), names.keys(), read);
-        };
+
     this.threads = threads;
     this.publisher = new Publisher(connection, manager, publishTimeout, clock);
     this.writer = new KeyWriter(publisher, topology, Ticker.SYSTEM);
-    this.verifier = new KeyVerifier(subscriber, writer, names, clock, Ticker.SYSTEM);
-    // A read of its own, so that keyed messages do not wait for the whole stream.
-    this.finder =
-        new KeyStreamReader<>(
-            "look-ups of keys", KeyDirectory::new, subscriber, writer, names, clock, Ticker.SYSTEM);
+    KeyStream stream = new AmqpKeyStream(connection, manager, topology, writer, publishTimeout);
+    this.reader =
+        new KeyStreamReader(
+            new KeyStreamReader.Context(
+                stream,
+                names,
+                clock,
+                Ticker.SYSTEM,
+                new Random(),
+                Snapshots.Sizes.DEFAULT,
+                Runtime.getRuntime().maxMemory()));
+    this.brokerClock = new BrokerClock(stream, names.name(), clock, Ticker.SYSTEM);
   }
 
   public void start() {
@@ -76,31 +80,38 @@ public final class StreamKeyLog implements KeyLog {
   }
 
   @Override
-  public synchronized <T> CompletableFuture<T> lookUp(Function<KeyDirectory, T> question) {
-    if (!finding) {
-      threads.start("key-finder", finder::run);
-      finding = true;
-    }
-    return finder.askAboutAll(question);
+  public String writer() {
+    return writer.id();
   }
 
   @Override
-  public synchronized CompletableFuture<Optional<DropReason>> verify(KeyRecord.Claim claim) {
-    if (!reading) {
-      threads.start("key-reader", verifier::run);
-      reading = true;
-    }
-    return verifier.verify(claim);
+  public <T> CompletableFuture<T> lookUp(Function<KeyTable, T> question) {
+    return startedReader().ask(question);
   }
 
   @Override
-  public Optional<DropReason> dropReason(KeyRecord.Claim claim) {
-    return verifier.dropReason(claim);
+  public CompletableFuture<Verdict> verify(KeyRecord.Claim claim) {
+    return startedReader().askPatiently(table -> table.verdict(claim));
+  }
+
+  @Override
+  public Optional<KeyTable> table() {
+    return reader.table();
+  }
+
+  @Override
+  public void keep() {
+    startedReader().keep();
+  }
+
+  @Override
+  public long clockOffset() {
+    return brokerClock.offset();
   }
 
   public List<Health.Problem> problems() {
     return Stream.of(
-            publisher.problems().stream(), verifier.problem().stream(), finder.problem().stream())
+            publisher.problems().stream(), reader.problem().stream(), reader.loss().stream())
         .flatMap(Function.identity())
         .toList();
   }
@@ -110,9 +121,16 @@ public final class StreamKeyLog implements KeyLog {
   }
 
   public void close() {
-    verifier.close();
-    finder.close();
+    reader.close();
     publisher.close();
     writer.close();
+  }
+
+  /** A client that only schedules and cancels reads nothing. */
+  private KeyStreamReader startedReader() {
+    if (!isReading.get() && !isReading.getAndSet(true)) {
+      threads.start("key-reader", reader::run);
+    }
+    return reader;
   }
 }

@@ -14,9 +14,7 @@ import dev.delayq.spring.internal.queue.DelayqProperties;
 import dev.delayq.spring.internal.queue.DelayqProperties.Batch;
 import dev.delayq.spring.internal.queue.PropertyNames;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +23,6 @@ import java.util.function.Supplier;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.env.Environment;
-import org.springframework.scheduling.support.CronExpression;
 import org.springframework.util.Assert;
 
 /**
@@ -126,7 +123,7 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
     if (cron.equals(NO_JOB)) {
       return;
     }
-    Recurrence recurrence = recurrence(CronExpression.parse(cron), ZoneId.of(resolve(job.zone())));
+    Recurrence recurrence = Recurrence.cron(cron, ZoneId.of(resolve(job.zone())), DelayQueues.CRON);
     String name =
         job.name().isEmpty()
             ? method.beanClass().getSimpleName() + "-" + method.method().getName()
@@ -159,13 +156,6 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
 
   private String resolve(String attribute) {
     return environment.resolveRequiredPlaceholders(attribute);
-  }
-
-  private static Recurrence recurrence(CronExpression cron, ZoneId zone) {
-    return after -> {
-      ZonedDateTime next = cron.next(after.atZone(zone));
-      return next == null ? Instant.MAX : next.toInstant();
-    };
   }
 
   private static void naming(AnnotatedMethod<?> method, Runnable work) {

@@ -8,6 +8,7 @@ import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.template.Calls;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -27,6 +28,11 @@ public record OutboxCalls(DelayQueues queues, Supplier<Outbox> outbox, RowWriter
   @Override
   public Scheduled scheduleAt(String queue, Message message, Instant dueAt) {
     return write(queue, queues.get(queue).preparedCalls().scheduleAt(message, dueAt));
+  }
+
+  @Override
+  public Scheduled repeat(String queue, Message message, String cron, ZoneId zone) {
+    return write(queue, queues.get(queue).preparedCalls().repeat(message, cron, zone));
   }
 
   @Override

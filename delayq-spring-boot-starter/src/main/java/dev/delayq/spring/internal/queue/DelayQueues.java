@@ -1,6 +1,7 @@
 package dev.delayq.spring.internal.queue;
 
 import dev.delayq.ConsumerBuilder;
+import dev.delayq.CronParser;
 import dev.delayq.DelayQueue;
 import dev.delayq.spring.DelayQueueCustomizer;
 import java.time.Duration;
@@ -15,11 +16,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.scheduling.support.CronExpression;
 import org.springframework.util.Assert;
 
 /** The application's delay queues by name, each built when it is first needed. */
 public final class DelayQueues implements SmartInitializingSingleton, DisposableBean {
   private static final Logger LOG = LoggerFactory.getLogger(DelayQueues.class);
+
+  public static final CronParser CRON = expression -> CronExpression.parse(expression)::next;
 
   /** Each has connections of its own, so a name that varies with the data must not go unnoticed. */
   private static final int MAX_UNCONFIGURED = 100;
@@ -122,7 +126,7 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
       return known;
     }
     DelayqProperties.Queue settings = settings(name);
-    DelayQueue.Builder builder = factory.newBuilder(settings).name(name);
+    DelayQueue.Builder builder = factory.newBuilder(settings).name(name).cronParser(CRON);
     settings.applyTo(builder);
     customizers.forEach(customizer -> customizer.customize(name, builder));
     builders.put(name, builder);

@@ -49,6 +49,7 @@ public record DelayqProperties(
    * @param concurrency How many handlers run at once.
    * @param prefetch How many messages a consumer holds unacknowledged.
    * @param handlerTimeout How long a handler may run.
+   * @param allowOverlap Whether a run of a schedule or a job may start while an earlier one lasts.
    * @param retry What follows a failed attempt.
    * @param rateLimit How fast each instance's listener may start messages.
    * @param batch What a listener that asks for batches gets.
@@ -60,8 +61,6 @@ public record DelayqProperties(
    * @param nativeDelay Whether to use the native delay of RabbitMQ 4.4.
    * @param packing Whether messages that fall due together may travel as one broker message.
    * @param publishTimeout How long a call may wait for the broker.
-   * @param keyHorizon The longest delay of a message with a key.
-   * @param keyHorizonRaisedFrom The horizon with which the key stream was created.
    * @param provisionedUpTo The longest delay for which the broker was given the definitions.
    * @param targetQueue Queue to deliver to, in place of the one with the delay queue's name.
    * @param targetExchange Exchange to deliver to. A RabbitTemplate's x-delay for it is served here.
@@ -71,6 +70,7 @@ public record DelayqProperties(
       @Nullable Integer concurrency,
       @Nullable Integer prefetch,
       @Nullable Duration handlerTimeout,
+      boolean allowOverlap,
       @Nullable Retry retry,
       @Nullable RateLimit rateLimit,
       @Nullable Batch batch,
@@ -82,8 +82,6 @@ public record DelayqProperties(
       boolean nativeDelay,
       boolean packing,
       @Nullable Duration publishTimeout,
-      @Nullable Duration keyHorizon,
-      @Nullable Duration keyHorizonRaisedFrom,
       @Nullable Duration provisionedUpTo,
       @Nullable String targetQueue,
       @Nullable String targetExchange,
@@ -103,8 +101,7 @@ public record DelayqProperties(
       Optional.ofNullable(precision).ifPresent(builder::precision);
       Optional.ofNullable(queueTtl).ifPresent(builder::queueTtl);
       Optional.ofNullable(publishTimeout).ifPresent(builder::publishTimeout);
-      Optional.ofNullable(keyHorizon).ifPresent(builder::keyHorizon);
-      Optional.ofNullable(keyHorizonRaisedFrom).ifPresent(builder::keyHorizonRaisedFrom);
+
       Optional.ofNullable(provisionedUpTo).ifPresent(builder::provisionedUpTo);
       Optional.ofNullable(targetQueue).ifPresent(builder::targetQueue);
       Optional.ofNullable(targetExchange).ifPresent(builder::targetExchange);
@@ -130,6 +127,9 @@ public record DelayqProperties(
       Optional.ofNullable(handlerTimeout).ifPresent(builder::handlerTimeout);
       Optional.ofNullable(retry).map(Retry::toPolicy).ifPresent(builder::retry);
       Optional.ofNullable(earlyTolerance).ifPresent(builder::earlyTolerance);
+      if (allowOverlap) {
+        builder.allowOverlap();
+      }
       if (Boolean.FALSE.equals(earlyGuard)) {
         Assert.state(
             earlyTolerance == null, "early-tolerance has no effect while early-guard is false");

@@ -9,6 +9,7 @@ import dev.delayq.spring.internal.payload.Payloads;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,12 @@ public record DefaultDelayTemplate(
   @Override
   public Scheduled scheduleAt(String queue, Object payload, Instant dueAt) {
     return observed(queue, payload, message -> calls.scheduleAt(queue, message, dueAt));
+  }
+
+  @Override
+  public Scheduled repeat(String queue, Object key, Object payload, String cron, ZoneId zone) {
+    // Not observed: every run for years would otherwise continue this call's trace.
+    return calls.repeat(queue, message(payload).withKey(text(key)), cron, zone);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.delayq.spring.internal.transaction.Transaction;
 import dev.delayq.spring.internal.transaction.Transactions;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -25,6 +26,12 @@ public record DirectCalls(DelayQueues queues, Transactions transactions) impleme
   public Scheduled scheduleAt(String queue, Message message, Instant dueAt) {
     return schedule(
         queue, now -> now.scheduleAt(message, dueAt), later -> later.scheduleAt(message, dueAt));
+  }
+
+  @Override
+  public Scheduled repeat(String queue, Message message, String cron, ZoneId zone) {
+    return schedule(
+        queue, now -> now.repeat(message, cron, zone), later -> later.repeat(message, cron, zone));
   }
 
   @Override

@@ -4,8 +4,8 @@ import dev.delayq.Pending;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Event;
 import dev.delayq.internal.format.KeyRecord.Token;
-import dev.delayq.internal.keys.KeyDirectory.Found;
-import dev.delayq.internal.keys.KeyDirectory.Turn;
+import dev.delayq.internal.handle.Verdict;
+import dev.delayq.internal.keys.KeyTable.Turn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,10 +15,10 @@ import java.util.function.UnaryOperator;
 
 /**
  * One random history of one key: calls of schedule, scheduleIfAbsent and cancel whose steps
- * interleave, with consumers, resends and crashes. It holds a real directory and a real index
- * against the promises, which it states in terms of calls and messages alone.
+ * interleave, with consumers, resends and crashes. It holds a real table against the promises,
+ * which it states in terms of calls and messages alone.
  */
-final class DirectorySimulation {
+final class TurnSimulation {
   private static final String KEY = "key";
   private static final int NEVER = Integer.MAX_VALUE;
 
@@ -55,15 +55,15 @@ final class DirectorySimulation {
 
   private final Random random;
   private final UnaryOperator<Turn> misreading;
-  private final KeyDirectory directory = new KeyDirectory();
-  private final KeyIndex index = new KeyIndex();
+  private final KeyTable table = new KeyTable();
+
   private final List<byte[]> stream = new ArrayList<>();
   private final List<Call> calls = new ArrayList<>();
   private final List<String> violations = new ArrayList<>();
   private int time;
   private int refusals;
 
-  DirectorySimulation(long seed, UnaryOperator<Turn> misreading) {
+  TurnSimulation(long seed, UnaryOperator<Turn> misreading) {
     this.random = new Random(seed);
     this.misreading = misreading;
   }
@@ -134,7 +134,7 @@ final class DirectorySimulation {
   }
 
   private void awaitTurn(Call call) {
-    Turn turn = misreading.apply(directory.turn(call.open, null));
+    Turn turn = misreading.apply(table.turn(call.open, null));
     List<Call> earlier =
         calls.stream()
             .filter(other -> other.open != null && number(other.open) < number(call.open))
@@ -146,7 +146,7 @@ final class DirectorySimulation {
       call.step = Step.PUBLISH;
     } else if (turn == Turn.WAIT) {
       // Only a crash makes the wait run out.
-      List<Token> rivals = directory.rivals(call.open);
+      List<Token> rivals = table.rivals(call.open);
       earlier.stream()
           .filter(other -> other.step == Step.CRASHED && rivals.contains(other.open))
           .forEach(other -> append(new KeyRecord.Abandon(other.open, true)));
@@ -220,11 +220,11 @@ final class DirectorySimulation {
   }
 
   private boolean isWithdrawn(Call call) {
-    return index.dropReason(new KeyRecord.Claim(KEY, call.open, 0)).isPresent();
+    return table.verdict(new KeyRecord.Claim(KEY, call.open, 0)) instanceof Verdict.Drop;
   }
 
   private Optional<Found> find() {
-    return directory.find(KEY, 0);
+    return table.find(KEY, 0);
   }
 
   private static KeyRecord.Fact status(Event event, Call call, int attempt) {
@@ -248,8 +248,7 @@ final class DirectorySimulation {
 
   private void read(byte[] batch) {
     for (KeyRecord record : KeyRecord.decode(batch)) {
-      directory.apply(record, 0);
-      index.apply(record, 0);
+      table.apply(record, 0);
     }
   }
 
