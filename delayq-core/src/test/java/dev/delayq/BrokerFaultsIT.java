@@ -135,7 +135,8 @@ class BrokerFaultsIT {
                   .map(Health.Problem::description)
                   .anyMatch(
                       problem ->
-                          problem.contains("keyed messages wait") && problem.contains("alarm")));
+                          problem.contains("keyed messages and look-ups wait")
+                              && problem.contains("alarm")));
       assertThat(handler.calls()).isEmpty();
     }
 

@@ -29,10 +29,14 @@ final class BrokerClock {
   private static final Duration TRUSTED_FOR = Duration.ofHours(1);
   private static final long LATEST_SECOND = Rule.NEVER / 1_000;
 
-  /**
-   * @param wallClockAtZero changes if this machine's clock is set
-   */
-  private record Reading(long offset, long wallClockAtZero, Deadline trustedUntil) {}
+  private record Reading(long offset, long atMillis, long atNanos) {
+    /** It is of no use once this machine's clock has been set. */
+    boolean holdsAt(long millis, long nanos) {
+      long age = NANOSECONDS.toMillis(nanos - atNanos);
+      return age < TRUSTED_FOR.toMillis()
+          && Math.abs(millis - atMillis - age) <= TOLERANCE_MILLIS / 2;
+    }
+  }
 
   private final KeyStream stream;
   private final String name;
@@ -49,12 +53,9 @@ final class BrokerClock {
 
   /** Returns by how many milliseconds the broker's clock is ahead of this one, at the least. */
   synchronized long offset() {
-    long atZero = clock.millis() - NANOSECONDS.toMillis(ticker.nanoTime());
-    if (last == null
-        || last.trustedUntil().hasPassed()
-        || Math.abs(atZero - last.wallClockAtZero()) > TOLERANCE_MILLIS / 2) {
+    if (last == null || !last.holdsAt(clock.millis(), ticker.nanoTime())) {
       try {
-        last = new Reading(measure(), atZero, Deadline.after(TRUSTED_FOR, ticker));
+        last = new Reading(measure(), clock.millis(), ticker.nanoTime());
       } catch (IOException | ShutdownSignalException failure) {
         throw AmqpErrors.translate("read the broker's clock", failure);
       }

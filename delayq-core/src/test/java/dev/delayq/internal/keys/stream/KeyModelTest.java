@@ -8,6 +8,8 @@ import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.keys.stream.KeySimulation.Loss;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -22,13 +24,18 @@ class KeyModelTest {
   @EnumSource
   void thePromisesHoldInEveryHistory(Loss loss) {
     List<KeySimulation> worlds = new ArrayList<>();
+    Map<Integer, List<String>> violations = new TreeMap<>();
     for (int seed = 0; seed < HISTORIES; seed++) {
       KeySimulation world = new KeySimulation(seed, loss, same -> same, same -> same);
-      assertThat(world.run()).as("seed " + seed).isEmpty();
+      List<String> found = world.run();
+      if (!found.isEmpty()) {
+        violations.put(seed, found);
+      }
       if (seed < 400) {
         worlds.add(world);
       }
     }
+    assertThat(violations).as("by seed").isEmpty();
     assertThat(sum(worlds, world -> world.drops)).isGreaterThan(worlds.size());
     assertThat(sum(worlds, world -> world.stream.snapshots)).isGreaterThan(worlds.size());
     assertThat(sum(worlds, world -> world.stream.snapshotsLoaded)).isGreaterThan(worlds.size());
