@@ -11,12 +11,17 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Command;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.GetResponse;
 import com.rabbitmq.client.MessageProperties;
 import com.rabbitmq.client.TrafficListener;
 import dev.delayq.devbroker.TcpProxy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -26,6 +31,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -117,6 +123,7 @@ class KeyFaultsIT {
     ConsumerHandle consumer = queue.consume(handler);
     producer.schedule(keyed("first"), Duration.ZERO);
     handler.await("first");
+    Eventually.holds(() -> assertThat(queue.find("first")).isEmpty());
     consumer.pause();
 
     proxy.refuse();
@@ -203,6 +210,43 @@ class KeyFaultsIT {
     assertThat(handler.texts()).containsExactly("live");
   }
 
+  @Test
+  void aScheduleWhoseRecordsAreGoneIsParkedAndGoesOnAfterAReplayButNotEarly() throws Exception {
+    Instant first = Instant.now().plusSeconds(12).truncatedTo(ChronoUnit.SECONDS);
+    LocalDateTime local = LocalDateTime.ofInstant(first, ZoneOffset.UTC);
+    CronParser parser = any -> after -> after.isBefore(local) ? local : after.plusSeconds(1);
+    try (DelayQueue producer = test.builder().cronParser(parser).build()) {
+      producer.repeat(keyed("report"), "any", ZoneOffset.UTC);
+    }
+    test.channel().queueDelete(stream);
+    // It stands for a timer that has only ended one of several waits.
+    GetResponse timer = takeFromAnyWaitQueue();
+    test.publish("", test.name, timer.getProps().builder().expiration(null).build(), "report");
+    DelayQueue queue = test.open(test.builder().cronParser(parser));
+    Recorder handler = test.recorder();
+    queue.consumer().withoutEarlyGuard().start(handler);
+    Fixture.awaitProblem(queue, Health.Kind.KEY_RECORDS_MISSING);
+
+    assertThat(queue.admin().parked().replay(each -> true)).isOne();
+
+    assertThat(handler.await(2).get(0).delivery().dueAt()).isEqualTo(first);
+    assertThat(queue.find("report").flatMap(Pending::rule)).contains("any");
+  }
+
+  private GetResponse takeFromAnyWaitQueue() {
+    AtomicReference<GetResponse> timer = new AtomicReference<>();
+    DelayQueue counter = test.open();
+    Eventually.holds(
+        () -> {
+          for (String waitQueue : counter.stats().waitingByQueue().keySet()) {
+            timer.compareAndSet(
+                null, timer.get() == null ? test.channel().basicGet(waitQueue, true) : null);
+          }
+          assertThat(timer.get()).isNotNull();
+        });
+    return timer.get();
+  }
+
   /** The broker removes the head for real, here by size and not by age. */
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
@@ -251,6 +295,28 @@ class KeyFaultsIT {
       test.events.await("parked", 2);
     }
     assertThat(handler.calls()).hasSize(hasSnapshots ? 1 : 0);
+  }
+
+  @Test
+  void aStreamOfManySegmentsIsReadFromAnywhere() throws Exception {
+    test.channel()
+        .queueDeclare(
+            stream,
+            true,
+            false,
+            false,
+            Map.of("x-queue-type", "stream", "x-stream-max-segment-size-bytes", 3_000));
+    DelayQueue consumer = test.open(Fixture.watchful(test.builder()));
+    test.consume(consumer);
+
+    for (int i = 0; i < 10; i++) {
+      consumer.schedule(keyed("key " + i), ofDays(1));
+      append("filler", ++fillersWritten + " mark " + "x".repeat(3_000) + "\n");
+      try (DelayQueue fresh = test.builder().build()) {
+        assertThat(fresh.admin().pending("", 99)).hasSize(i + 1);
+      }
+    }
+    assertThat(Logs.mentioning(stream)).isEmpty();
   }
 
   @Test

@@ -225,6 +225,28 @@ class RecurringIT {
   }
 
   @Test
+  void anInstanceThatStartsManyJobsLazilyFreesNoLiveLock() {
+    Recurrence often = Recurrence.every(ofSeconds(1));
+    CountDownLatch released = new CountDownLatch(1);
+    Recorder stuck = test.recorder(delivery -> released.await());
+    DelayQueue first = test.open();
+    first.recurring("job", often, stuck);
+    test.closeAfter(released::countDown);
+    stuck.await(1);
+    DelayQueue second = test.open(test.builder().connectLazily());
+
+    for (int i = 0; i < 8; i++) {
+      second.recurring("rare" + i, Recurrence.every(ofDays(3_650)), delivery -> {});
+    }
+
+    Eventually.holds(() -> assertThat(second.admin().repeating("", 99)).hasSize(9));
+    assertThat(second.find("delayq-job:job").map(Pending::state)).contains(Pending.State.RUNNING);
+    released.countDown();
+    first.admin().delete();
+    second.admin().delete();
+  }
+
+  @Test
   void aRunThatKillsItsConsumersIsParkedAndTheScheduleGoesOn() {
     CronParser parser = any -> after -> after.withNano(0).plusSeconds(1);
     DelayQueue producer = test.open(test.builder().cronParser(parser));

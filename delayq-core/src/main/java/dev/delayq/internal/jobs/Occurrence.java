@@ -126,7 +126,8 @@ final class Occurrence implements Ledger.Entry {
     context.runs().add(key);
     try {
       Series.Time time = series.time();
-      if (isTimer && occurrence > time.now()) {
+      // Not only a timer: one that was parked on its way can be replayed before its time.
+      if (occurrence > time.now()) {
         return new Verdict.Later(
             Math.min(
                 Math.max(SHORTEST_FURTHER_WAIT_MILLIS, occurrence - time.now()),

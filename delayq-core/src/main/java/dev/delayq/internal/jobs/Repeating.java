@@ -144,8 +144,11 @@ public final class Repeating {
     if (handle.state() == ConsumerHandle.State.RECOVERING) {
       return Duration.ZERO;
     }
+    // Not a whole check, since a few of those in a row would take others' locks for dead.
+    if (handle.state() == ConsumerHandle.State.RUNNING) {
+      ensure(job, new ArrayList<>());
+    }
     watch(new Member(handle, job));
-    var unused = check();
     return null;
   }
 
@@ -182,11 +185,7 @@ public final class Repeating {
     watched.forEach(
         (series, isConsumed) -> {
           if (isConsumed && series instanceof RecurringJob job) {
-            try {
-              job.ensure(job.time());
-            } catch (RuntimeException | Error failure) {
-              note(job.queue(), failure, failed);
-            }
+            ensure(job, failed);
           }
         });
     if (log == null || !log.table().map(KeyTable::hasRepeating).orElse(false)) {
@@ -194,6 +193,14 @@ public final class Repeating {
       return log == null && !consumers.isEmpty() ? keeper.pause() : Checks.LONGEST_DELAY;
     }
     return watch.check(watched, schedules.time());
+  }
+
+  private void ensure(RecurringJob job, List<Health.Problem> failed) {
+    try {
+      job.ensure(job.time());
+    } catch (RuntimeException | Error failure) {
+      note(job.queue(), failure, failed);
+    }
   }
 
   /**

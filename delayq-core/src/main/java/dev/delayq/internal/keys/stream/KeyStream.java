@@ -77,6 +77,13 @@ interface KeyStream {
   /** Sets the pointer that this client's records carry. */
   void pointTo(@Nullable String pointer);
 
+  /** Returns the offset of the oldest batch. There must be one. */
+  default long start(Ticker ticker) throws IOException {
+    try (Cursor cursor = from(0)) {
+      return cursor.next(ticker).offset();
+    }
+  }
+
   /** Appends a mark, and returns its offset. A replica that is behind cannot falsify that. */
   default long end(Ticker ticker) throws IOException {
     try (Cursor cursor = fromTheEnd()) {

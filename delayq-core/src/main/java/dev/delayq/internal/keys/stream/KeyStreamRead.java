@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class KeyStreamRead {
   private static final Duration BETWEEN_SWEEPS = Duration.ofMinutes(10);
 
+  private static final long NO_JUMP = Long.MAX_VALUE;
+
   /** The stream no longer goes on from what was read. */
   static final class Broken extends IOException {
     private static final long serialVersionUID = 1;
@@ -35,6 +37,7 @@ final class KeyStreamRead {
   private final Trail.@Nullable Place start;
   private volatile KeyStream.@Nullable Cursor cursor;
   private Deadline nextSweep;
+  private long beforeJump = NO_JUMP;
 
   private KeyStreamRead(KeyStreamReader.Context context, TableLoader.Loaded loaded) {
     this.context = context;
@@ -61,6 +64,11 @@ final class KeyStreamRead {
     while (!table.hasRead(mark.token())) {
       take(open.next(context.ticker(), mark.stored()));
     }
+    // Segments expire from the head, so none was skipped if the batch before is still there.
+    if (beforeJump != NO_JUMP && context.stream().start(context.ticker()) > beforeJump) {
+      throw new Broken();
+    }
+    beforeJump = NO_JUMP;
     if (nextSweep.hasPassed()) {
       nextSweep = Deadline.after(BETWEEN_SWEEPS, context.ticker());
       table.forgetExpired(context.clock().millis());
@@ -109,9 +117,9 @@ final class KeyStreamRead {
     return opened;
   }
 
-  private void take(KeyStream.Batch batch) throws IOException {
-    if (!trail.leadsTo(batch)) {
-      throw new Broken();
+  private void take(KeyStream.Batch batch) {
+    if (trail.mayHaveGapTo(batch)) {
+      beforeJump = Math.min(beforeJump, trail.place().to());
     }
     long now = context.clock().millis();
     List<KeyRecord> records = KeyRecord.decode(batch.body());

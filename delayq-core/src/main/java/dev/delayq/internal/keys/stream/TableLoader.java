@@ -36,7 +36,7 @@ final class TableLoader {
     for (long to = end, window = FIRST_WINDOW; hasMore; to -= window, window *= 4) {
       long from = Math.max(0, to - window + 1);
       Set<String> pointers = new HashSet<>();
-      hasMore = collect(from, to, pointers) <= from + 1 && from > 0;
+      long first = collect(from, to, pointers);
       for (SnapshotId id : newestFirst(pointers)) {
         Optional<KeyTable> table = id.place().to() < end ? load(id, end) : Optional.empty();
         if (table.isPresent()) {
@@ -44,6 +44,7 @@ final class TableLoader {
         }
         broken.add(id);
       }
+      hasMore = from > 0 && (first == from || stream.start(ticker) < from);
     }
     return new Loaded(new KeyTable(), Optional.empty(), broken);
   }

@@ -57,12 +57,11 @@ final class Trail {
   }
 
   /**
-   * Tells whether nothing lies between the trail and this batch. The broker takes one offset for
-   * itself at the start of each segment, and lets a slow reader skip the segments that have
-   * expired.
+   * Tells whether a batch may be missing before this one. The broker takes an offset or more for
+   * itself at the start of each segment, but also lets a slow reader skip the expired segments.
    */
-  boolean leadsTo(KeyStream.Batch batch) {
-    return isEmpty() || batch.offset() <= steps.getLast().offset() + 2;
+  boolean mayHaveGapTo(KeyStream.Batch batch) {
+    return !isEmpty() && batch.offset() > steps.getLast().offset() + 2;
   }
 
   boolean isEmpty() {

@@ -70,9 +70,9 @@ final class FakeStream {
             client, new ResourceNames("orders"), clock(), ticker, random, sizes, heap));
   }
 
-  /** The broker takes the first offset of each segment but the first for itself. */
+  /** The broker takes some offsets for itself at the start of each segment but the first. */
   long store(byte[] body, String pointer) {
-    nextOffset += nextOffset > 0 && nextOffset % SEGMENT == 0 ? 1 : 0;
+    nextOffset += nextOffset > 0 && nextOffset % SEGMENT == 0 ? 1 + random.nextInt(3) : 0;
     batches.add(new Batch(nextOffset, body, pointer));
     storedAt.put(nextOffset, clock().millis() + brokerClockAhead);
     return nextOffset++;
