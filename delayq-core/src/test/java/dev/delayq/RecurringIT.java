@@ -31,6 +31,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -46,6 +49,27 @@ class RecurringIT {
 
   @RegisterExtension final Fixture test = new Fixture();
   @TempDir Path directory;
+
+  /**
+   * Thrown away whole. Deleting queues that are new or in use is the likely way to end RabbitMQ 3's
+   * supervisor of dead-lettering, and with it every test on that node.
+   */
+  private static LocalNode own;
+
+  @BeforeAll
+  static void startNode() {
+    own = Brokers.privateNode().start();
+  }
+
+  @AfterAll
+  static void stopNode() {
+    own.close();
+  }
+
+  @BeforeEach
+  void useNode() {
+    test.use(own.uri());
+  }
 
   @Test
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
@@ -100,7 +124,6 @@ class RecurringIT {
     assertThat(queue.admin().repeating("", 9))
         .map(Pending::key)
         .containsExactly("delayq-job:purged", "delayq-job:soon");
-    queue.admin().delete();
   }
 
   @ParameterizedTest
@@ -128,7 +151,6 @@ class RecurringIT {
     assertThat(Logs.mentioning(test.name))
         .anyMatch(
             line -> line.contains(days > 0 ? "ahead of the broker's" : "behind the broker's"));
-    right.admin().delete();
   }
 
   @Test
@@ -144,7 +166,6 @@ class RecurringIT {
     queue.recurring("job", once, handler);
 
     assertThat(handler.await(1).get(0).delivery().dueAt()).isEqualTo(next);
-    queue.admin().delete();
   }
 
   @ParameterizedTest
@@ -177,8 +198,6 @@ class RecurringIT {
                 .hasSizeGreaterThan(1));
 
     assertThat(most.get() > 1).isEqualTo(asked);
-    instances.get(0).close();
-    instances.get(1).admin().delete();
   }
 
   @Test
@@ -202,7 +221,6 @@ class RecurringIT {
 
     assertThat(other.await(2).get(0).delivery().dueAt()).isEqualTo(occurrence);
     Eventually.holds(() -> assertThat(second.health().problems()).isEmpty());
-    second.admin().delete();
   }
 
   @Test
@@ -221,7 +239,6 @@ class RecurringIT {
           first.cancel("some key");
           assertThat(other.calls()).map(call -> call.delivery().dueAt()).contains(occurrence);
         });
-    first.admin().delete();
   }
 
   @Test
@@ -242,8 +259,6 @@ class RecurringIT {
     Eventually.holds(() -> assertThat(second.admin().repeating("", 99)).hasSize(9));
     assertThat(second.find("delayq-job:job").map(Pending::state)).contains(Pending.State.RUNNING);
     released.countDown();
-    first.admin().delete();
-    second.admin().delete();
   }
 
   @Test
@@ -328,7 +343,6 @@ class RecurringIT {
     assertThat(Fixture.awaitProblem(queue, Health.Kind.ROUTE_FAILING)).contains("wait.30d");
     assertThat(handler.await(1)).hasSize(1);
     assertThat(queue.find("delayq-job:job").map(Pending::state)).contains(Pending.State.WAITING);
-    queue.admin().delete();
   }
 
   @Test
