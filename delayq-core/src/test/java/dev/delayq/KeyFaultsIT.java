@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -252,19 +253,8 @@ class KeyFaultsIT {
   @ValueSource(booleans = {true, false})
   void whenTheHeadExpiresASnapshotStillTellsAndNothingElseCan(boolean hasSnapshots)
       throws Exception {
-    test.channel()
-        .queueDeclare(
-            stream,
-            true,
-            false,
-            false,
-            Map.of(
-                "x-queue-type",
-                "stream",
-                "x-max-length-bytes",
-                1_500_000,
-                "x-stream-max-segment-size-bytes",
-                50_000));
+    declareStream(
+        Map.of("x-max-length-bytes", 1_500_000, "x-stream-max-segment-size-bytes", 50_000));
     DelayQueue producer = test.open();
     producer.schedule(keyed("cancelled"), Duration.ZERO);
     producer.cancel("cancelled");
@@ -299,13 +289,7 @@ class KeyFaultsIT {
 
   @Test
   void aStreamOfManySegmentsIsReadFromAnywhere() throws Exception {
-    test.channel()
-        .queueDeclare(
-            stream,
-            true,
-            false,
-            false,
-            Map.of("x-queue-type", "stream", "x-stream-max-segment-size-bytes", 3_000));
+    declareStream(Map.of("x-stream-max-segment-size-bytes", 3_000));
     DelayQueue consumer = test.open(Fixture.watchful(test.builder()));
     test.consume(consumer);
 
@@ -363,6 +347,12 @@ class KeyFaultsIT {
         }
       }
     }
+  }
+
+  private void declareStream(Map<String, Object> limits) throws Exception {
+    Map<String, Object> arguments = new HashMap<>(limits);
+    arguments.put("x-queue-type", "stream");
+    test.channel().queueDeclare(stream, true, false, false, arguments);
   }
 
   private boolean hasSnapshot() throws Exception {

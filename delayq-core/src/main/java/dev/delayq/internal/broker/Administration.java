@@ -28,6 +28,11 @@ public interface Administration {
   /** Returns the depth of each of these queues that exists, in the same order. */
   Map<String, Depth> depths(List<String> queues);
 
+  /** Tells whether the queue exists and has a message ready. */
+  default boolean hasReady(String queue) {
+    return depths(List.of(queue)).values().stream().anyMatch(depth -> depth.messages() > 0);
+  }
+
   long purge(List<String> queues);
 
   void delete(List<String> queues, List<String> exchanges);

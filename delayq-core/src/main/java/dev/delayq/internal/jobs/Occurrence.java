@@ -263,11 +263,13 @@ final class Occurrence implements Ledger.Entry {
           .recurrenceOf(rule)
           .map(
               recurrence -> {
-                long after =
-                    Recurrences.first(recurrence, occurrence) > latest ? occurrence : latest;
-                return new JobTimer(
-                    Instant.ofEpochMilli(Recurrences.first(recurrence, after)),
-                    Instant.ofEpochMilli(after));
+                long after = occurrence;
+                long due = Recurrences.first(recurrence, after);
+                if (due <= latest) {
+                  after = latest;
+                  due = Recurrences.first(recurrence, after);
+                }
+                return new JobTimer(Instant.ofEpochMilli(due), Instant.ofEpochMilli(after));
               });
     } catch (RuntimeException | Error failure) {
       LOG.warn(

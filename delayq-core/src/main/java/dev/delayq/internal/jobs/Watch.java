@@ -261,9 +261,7 @@ final class Watch {
 
     private boolean hasBacklog() {
       if (hasBacklog == null) {
-        hasBacklog =
-            client.transport().administration().depths(List.of(series.queue())).values().stream()
-                .anyMatch(depth -> depth.messages() > 0);
+        hasBacklog = client.transport().administration().hasReady(series.queue());
       }
       return hasBacklog;
     }

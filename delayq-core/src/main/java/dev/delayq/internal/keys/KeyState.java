@@ -134,11 +134,11 @@ final class KeyState {
       // The record of a retry can come after that of its outcome. Only a replay goes back to 1.
       if (isParked || status.attempt() == 1 || status.attempt() > entry.attempt) {
         entries.change(entry, describe);
-        move(
-            entry,
-            isParked && entry.stage == Stage.DOUBTED
-                ? Stage.DOUBTED
-                : isParked ? Stage.PARKED : Stage.STORED);
+        if (!isParked) {
+          move(entry, Stage.STORED);
+        } else if (entry.stage != Stage.DOUBTED) {
+          move(entry, Stage.PARKED);
+        }
       }
     }
   }

@@ -170,8 +170,7 @@ public final class PendingKeys {
     return found.state() == Pending.State.DUE
         && found.repetition() == null
         && found.dueAt().filter(due -> due.toEpochMilli() < limit).isPresent()
-        && client.transport().administration().depths(List.of(queue)).values().stream()
-            .allMatch(depth -> depth.messages() == 0);
+        && !client.transport().administration().hasReady(queue);
   }
 
   public <T> T lookUp(Function<KeyTable, T> question, Deadline deadline) {

@@ -88,11 +88,13 @@ final class Snapshots {
     if (part.number() == 0) {
       recordsSince = 0;
     }
-    pausedUntil = Deadline.after(part.isLast() ? Duration.ZERO : PAUSE, ticker);
+
     if (part.isLast()) {
       isWhole(part.of());
       // Or two clients whose clocks are days apart would take turns for ever.
       pausedUntil = Deadline.after(isOld() ? PAUSE.multipliedBy(60) : Duration.ZERO, ticker);
+    } else {
+      pausedUntil = Deadline.after(PAUSE, ticker);
     }
   }
 
