@@ -12,8 +12,14 @@ public interface Admin {
    * Removes the waiting and the ready messages and returns how many. Parked messages stay, and so
    * do those that are moving between queues or are with a consumer. Schedules and recurring jobs go
    * on.
+   *
+   * @throws IllegalStateException if the queue {@linkplain DelayQueue.Builder#sharedWaitQueues
+   *     shares its wait queues}, where its messages cannot be removed alone
    */
   long purge();
+
+  /** Like {@link #purge}, for the ready messages alone. It works with shared wait queues too. */
+  long purgeReady();
 
   /**
    * Closes this client's consumers, then deletes all that delayq keeps under the name, messages
@@ -21,6 +27,9 @@ public interface Admin {
    * recurring job that this client has not started, and the suspects of a queue other than the
    * target that it has not consumed. Other running clients declare what they need again, and so
    * does this one if it is used afterwards.
+   *
+   * <p>Its messages in {@linkplain DelayQueue.Builder#sharedWaitQueues shared wait queues} are
+   * dropped as they fall due, unless the delay queue exists again by then.
    */
   void delete();
 

@@ -2,11 +2,13 @@ package dev.delayq;
 
 import com.rabbitmq.client.ConnectionFactory;
 import java.time.Duration;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.UnaryOperator;
 
 /**
- * The options that {@link DelayQueue.Builder} and {@link ExpiringQueue.Builder} share. With no
- * connection option, the client connects to {@code amqp://localhost} as {@code guest}.
+ * The options that the builders of {@link DelayQueue}, {@link DelayClient} and {@link
+ * ExpiringQueue} share. With no connection option, the client connects to {@code amqp://localhost}
+ * as {@code guest}.
  *
  * @param <B> the builder's own type
  */
@@ -36,8 +38,8 @@ public interface ClientBuilder<B extends ClientBuilder<B>> {
   /**
    * Connects as this factory would, in place of a {@link #uri}. The factory is copied and never
    * changed. The copy has automatic recovery off, because delayq recovers by itself, and delayq's
-   * own exception handler. A heartbeat or connection timeout of a minute, which is amqp-client's
-   * default, becomes 10 or 5 seconds.
+   * own exception handler and executor. A heartbeat or connection timeout of a minute, which is
+   * amqp-client's default, becomes 10 or 5 seconds.
    */
   B connectionFactory(ConnectionFactory factory);
 
@@ -54,6 +56,12 @@ public interface ClientBuilder<B extends ClientBuilder<B>> {
    * minutes, 30 seconds by default.
    */
   B publishTimeout(Duration timeout);
+
+  /**
+   * Sets what makes the handlers' threads, such as {@code Thread.ofVirtual().factory()} on JDK 21.
+   * A thread starts when a handler needs one, and ends after 10 seconds without work.
+   */
+  B handlerThreads(ThreadFactory factory);
 
   /** Adds a listener. Several are called in the order in which they were added. */
   B listener(DelayQueueListener listener);

@@ -26,6 +26,13 @@ public interface Definitions {
   /** Leaves out the stream that only keys need. */
   Definitions withoutKeys();
 
+  /**
+   * Adds those of another delay queue, so that one user can have the permissions for both.
+   *
+   * @throws IllegalArgumentException if they differ in their virtual host or user
+   */
+  Definitions and(Definitions other);
+
   /** Returns them in RabbitMQ's definitions format. */
   String toJson();
 }

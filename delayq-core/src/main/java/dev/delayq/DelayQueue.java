@@ -193,7 +193,8 @@ public interface DelayQueue extends AutoCloseable {
    * Lets running handlers finish, waits for unconfirmed publishes, then disconnects. When the
    * timeout is over, handlers are interrupted, their messages go back to the queue and open futures
    * fail; disconnecting may take three seconds more. Called from a handler, a listener or a
-   * future's callback, it returns at once and closes in the background. Safe to repeat.
+   * future's callback, it returns at once and closes in the background. Safe to repeat. A queue of
+   * a {@link DelayClient} leaves the connections open.
    */
   void close(Duration timeout);
 
@@ -267,6 +268,20 @@ public interface DelayQueue extends AutoCloseable {
      * undelayed one would be. Consumers need no delayq, and for that reason keys are refused.
      */
     Builder targetExchange(String exchange);
+
+    /**
+     * Waits in the wait queues of the {@link DelayClient} with this name, as the queues of that
+     * client do by default. Set it for {@link #definitions} and {@link #explain}.
+     *
+     * <p>The broker counts and purges only whole queues, so {@link Stats#waiting} and {@link
+     * Admin#purge} then throw. It does not apply with {@link #targetQueue} or {@link
+     * #targetExchange}, which can be full and would stall the others, nor with {@link #nativeDelay}
+     * or {@link #singleWaitQueue}.
+     */
+    Builder sharedWaitQueues(String client);
+
+    /** Keeps wait queues of its own, also on a {@link DelayClient}. */
+    Builder ownWaitQueues();
 
     /**
      * Sets what reads the expressions of {@link DelayQueue#repeat}. The clients that call it need

@@ -15,7 +15,8 @@ public interface Stats {
    * scheduled with {@link DelayQueue.Builder#nativeDelay}.
    *
    * @throws IllegalStateException if this client uses the native delay, since only the management
-   *     API counts those messages
+   *     API counts those messages, or if it {@linkplain DelayQueue.Builder#sharedWaitQueues shares
+   *     its wait queues}
    */
   long waiting();
 
@@ -29,8 +30,14 @@ public interface Stats {
   int consumers();
 
   /**
-   * Returns the count of each wait queue that exists, by name, the shortest wait first. The holding
-   * queue of the native delay is not among them.
+   * Returns the count of each of its own wait queues that exists, by name, the shortest wait first.
+   * The holding queue of the native delay is not among them.
    */
   Map<String, Long> waitingByQueue();
+
+  /**
+   * Like {@link #waitingByQueue}, for the wait queues that it {@linkplain
+   * DelayQueue.Builder#sharedWaitQueues shares}. Each count is of all the client's queues together.
+   */
+  Map<String, Long> sharedWaitQueues();
 }

@@ -280,7 +280,7 @@ class ConsumingIT {
             "scheduled id", "delivered m", "retried m in 100", "delivered m", "parked m");
     assertThat(threads)
         .containsExactlyInAnyOrder(
-            "delayq-" + test.name + "-callbacks-1",
+            "delayq-" + test.name + "-callbacks",
             "delayq-" + test.name + "-listener",
             "delayq-" + test.name + "-handler");
   }

@@ -5,6 +5,9 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import com.rabbitmq.client.Command;
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.TrafficListener;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.devbroker.TcpProxy;
 import java.time.Duration;
@@ -12,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
@@ -121,14 +125,26 @@ class FindingIT {
 
   @Test
   void aClientThatOnlySchedulesAndCancelsReadsNothing() {
-    DelayQueue queue = test.open();
+    List<String> sent = new CopyOnWriteArrayList<>();
+    ConnectionFactory factory = test.factory();
+    factory.setTrafficListener(
+        new TrafficListener() {
+          @Override
+          public void write(Command command) {
+            sent.add(command.getMethod().protocolMethodName());
+          }
+
+          @Override
+          public void read(Command command) {}
+        });
+    DelayQueue queue = test.open(DelayQueue.builder().name(test.name).connectionFactory(factory));
     queue.schedule(keyed("k"), Duration.ZERO);
     queue.cancel("k");
-    assertThat(test.threads()).noneMatch(thread -> thread.endsWith("key-reader"));
+    assertThat(sent).doesNotContain("basic.consume");
 
     var unused = queue.find("k");
 
-    assertThat(test.threads()).anyMatch(thread -> thread.endsWith("key-reader"));
+    assertThat(sent).contains("basic.consume");
   }
 
   /** In each lane, all the clients try the same key at the same moment. */

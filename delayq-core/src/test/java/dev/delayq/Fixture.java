@@ -97,7 +97,7 @@ final class Fixture implements AfterEachCallback {
             assertThat(
                     node.ctl("list_bindings", "-p", name, "-s")
                         .lines()
-                        .filter(line -> line.startsWith(name + ".")))
+                        .filter(line -> line.startsWith(name)))
                 .hasSize((int) bindings));
   }
 
@@ -114,6 +114,10 @@ final class Fixture implements AfterEachCallback {
     Duration often = Duration.ofMillis(300);
     return ((DelayQueueBuilder) builder)
         .timeouts(new Timeouts(Timeouts.DEFAULT.request(), often, often, often));
+  }
+
+  DelayClient.Builder clientBuilder() {
+    return DelayClient.builder().uri(uri()).name(name);
   }
 
   DelayQueue open() {
@@ -297,11 +301,15 @@ final class Fixture implements AfterEachCallback {
         .toList();
   }
 
-  @Override
-  public void afterEach(ExtensionContext context) throws Exception {
+  void closeAll() throws Exception {
     for (AutoCloseable resource : resources) {
       resource.close();
     }
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    closeAll();
     if (uri != null && uri.equals(Brokers.sharedUri())) {
       removeFromBroker();
     }

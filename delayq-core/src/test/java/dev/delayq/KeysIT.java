@@ -281,10 +281,7 @@ class KeysIT {
 
     assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isOne();
     assertThat(test.exists(test.name + ".keys")).isFalse();
-    assertThat(test.threads())
-        .noneMatch(thread -> thread.contains("key"))
-        .filteredOn(thread -> thread.endsWith("publisher"))
-        .hasSize(1);
+    assertThat(test.threads()).filteredOn(thread -> thread.endsWith("publisher")).hasSize(1);
   }
 
   @Test

@@ -193,7 +193,7 @@ class ParkedIT {
     assertThat(parked.replay(message -> true)).isEqualTo(5);
 
     assertThat(test.exists(test.name + ".keys")).isFalse();
-    assertThat(test.threads()).noneMatch(thread -> thread.contains("key"));
+    assertThat(test.threads()).filteredOn(thread -> thread.endsWith("publisher")).hasSize(1);
   }
 
   @Test

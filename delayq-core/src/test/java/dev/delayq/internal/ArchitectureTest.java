@@ -40,6 +40,7 @@ class ArchitectureTest {
           Map.entry("rabbit.publish", List.of("rabbit.declare")),
           Map.entry("rabbit.consume", List.of("rabbit.declare")),
           Map.entry("rabbit.admin", List.of("rabbit.declare")),
+          Map.entry("strays", List.of("broker")),
           Map.entry("packing", List.of("handle")),
           Map.entry("expiring", List.of("handle")),
           Map.entry("keys", List.of("handle")),
@@ -50,6 +51,7 @@ class ArchitectureTest {
           Map.entry(
               "client",
               List.of(
+                  "strays",
                   "packing",
                   "expiring",
                   "keys.stream",

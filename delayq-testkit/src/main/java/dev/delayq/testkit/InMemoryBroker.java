@@ -1,10 +1,14 @@
 package dev.delayq.testkit;
 
+import dev.delayq.DelayClient;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.Message;
 import dev.delayq.ParkedMessage;
+import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.client.DelayClientBuilder;
 import dev.delayq.internal.client.DelayQueueBuilder;
+import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.support.Checks;
 import java.time.Clock;
 import java.time.Duration;
@@ -60,16 +64,24 @@ public final class InMemoryBroker {
    * @throws IllegalStateException if it has no name, or its options contradict each other
    */
   public DelayQueue connect(DelayQueue.Builder builder) {
-    if (!(Checks.given("the builder", builder) instanceof DelayQueueBuilder real)) {
-      throw new IllegalArgumentException(
-          "the builder is a "
-              + builder.getClass().getName()
-              + "; it must come from DelayQueue.builder()");
+    return DelayQueueBuilder.of(builder)
+        .buildOver(this::transport, store::keys, runner.assertionWatch());
+  }
+
+  /**
+   * Like {@link #connect(DelayQueue.Builder)}, in place of {@link DelayClient.Builder#build}.
+   *
+   * @throws IllegalArgumentException if the builder is not from {@link DelayClient#builder}
+   */
+  public DelayClient connect(DelayClient.Builder builder) {
+    if (!(Checks.given("the builder", builder) instanceof DelayClientBuilder real)) {
+      throw new IllegalArgumentException("the builder must come from DelayClient.builder()");
     }
-    return real.buildOver(
-        settings -> new MemoryTransport(store, runner, settings, failures),
-        store::keys,
-        runner.assertionWatch());
+    return real.buildOver(this::transport, store::keys, runner.assertionWatch());
+  }
+
+  private Transport transport(DelaySettings settings) {
+    return new MemoryTransport(store, runner, settings, failures);
   }
 
   /**

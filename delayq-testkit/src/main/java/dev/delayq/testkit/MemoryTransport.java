@@ -102,7 +102,7 @@ final class MemoryTransport implements Transport, Administration {
   }
 
   @Override
-  public void close() {
+  public void close(Deadline deadline) {
     isClosed = true;
   }
 

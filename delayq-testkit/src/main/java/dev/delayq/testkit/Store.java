@@ -183,6 +183,8 @@ final class Store {
 
   synchronized void delete(Set<String> queues) {
     purge(queues);
+    // Those in shared wait queues go too, when their delay queue does.
+    waiting.removeIf(queued -> queues.contains(queued.stored().owner().names().parked()));
     waitQueues.removeAll(queues);
     keyLogs.keySet().removeAll(queues);
   }

@@ -523,7 +523,7 @@ abstract class DelayQueueContract {
         .containsExactly("a-parked", "a-soon", "a-late");
     queue.admin().parked().discard(message -> true);
     assertThat(admin.pending("", 2)).map(Pending::key).containsExactly("b", "a-soon");
-    queue.admin().purge();
+    withOwnWaitQueues().admin().purge();
     assertThat(admin.pending("", 9)).isEmpty();
   }
 
@@ -770,7 +770,7 @@ abstract class DelayQueueContract {
 
   @Test
   void countsEachWaitQueueAndPurges() {
-    DelayQueue queue = client(UnaryOperator.identity(), false);
+    DelayQueue queue = withOwnWaitQueues();
     queue.schedule("second hop", ofHours(2).plusMillis(100));
     queue.schedule("first hop", ofMinutes(90));
     queue.schedule(Message.of("cancelled").withKey("k"), ofMinutes(30));
@@ -795,7 +795,7 @@ abstract class DelayQueueContract {
 
   @Test
   void saysWhenItCannotCountWhatWaitsAndPurgesItAllTheSame() {
-    DelayQueue own = client();
+    DelayQueue own = client(DelayQueue.Builder::ownWaitQueues);
     own.schedule("for the own target", ofHours(1));
     DelayQueue.Builder named = DelayQueue.builder().name(name).targetQueue(name);
     connectAndKeep(usesNativeDelay() ? named.nativeDelay() : named)
@@ -813,10 +813,35 @@ abstract class DelayQueueContract {
     } else {
       assertThat(stats.waiting()).isEqualTo(2);
     }
-    DelayQueue withWaitQueues = client(UnaryOperator.identity(), false);
+    DelayQueue withWaitQueues = withOwnWaitQueues();
     Stats itsStats = withWaitQueues.stats();
     assertThat(itsStats.waiting()).isEqualTo(usesNativeDelay() ? 0 : 2);
     assertThat(withWaitQueues.admin().purge()).isEqualTo(3);
+  }
+
+  @Test
+  void neitherCountsNorPurgesSharedWaitQueuesAsItsOwn() {
+    DelayQueue queue = client(builder -> builder.sharedWaitQueues(name), false);
+    DelayQueue other =
+        connectAndKeep(DelayQueue.builder().name(name + "-2").sharedWaitQueues(name));
+    other.consume(this::note);
+    queue.schedule("waiting", ofSeconds(5));
+    queue.schedule("ready", Duration.ZERO);
+    other.schedule("the other's", ofSeconds(5));
+
+    Stats stats = queue.stats();
+    assertThatIllegalStateException().isThrownBy(stats::waiting).withMessageContaining("shares");
+    assertThat(stats.toString()).contains("waiting=unknown");
+    assertThat(stats.waitingByQueue()).isEmpty();
+    assertThat(stats.sharedWaitQueues()).containsOnly(entry(name + "/shared.wait.5s", 2L));
+    assertThatIllegalStateException()
+        .isThrownBy(queue.admin()::purge)
+        .withMessageContaining("purgeReady");
+    assertThat(queue.admin().purgeReady()).isOne();
+    queue.admin().delete();
+
+    expectRuns("the other's");
+    other.admin().delete();
   }
 
   @Test
@@ -830,6 +855,10 @@ abstract class DelayQueueContract {
     queue.schedule(Message.of("new").withKey("k"), SHORT);
     queue.consume(this::note);
     expectRuns("new");
+  }
+
+  private DelayQueue withOwnWaitQueues() {
+    return client(DelayQueue.Builder::ownWaitQueues, false);
   }
 
   private DelayQueue client() {

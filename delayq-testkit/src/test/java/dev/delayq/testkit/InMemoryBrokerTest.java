@@ -290,7 +290,8 @@ class InMemoryBrokerTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> broker.advance(ofSeconds(Long.MAX_VALUE)));
     assertThatIllegalArgumentException().isThrownBy(() -> broker.advance(null));
-    assertThatIllegalArgumentException().isThrownBy(() -> broker.connect(null));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> broker.connect((DelayQueue.Builder) null));
     assertThatIllegalArgumentException().isThrownBy(() -> new InMemoryBroker(Instant.MIN));
     assertThatIllegalStateException()
         .isThrownBy(() -> broker.connect(DelayQueue.builder()))

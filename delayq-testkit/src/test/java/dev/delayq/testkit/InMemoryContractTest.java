@@ -6,7 +6,7 @@ import dev.delayq.DelayQueue;
 import java.time.Clock;
 
 class InMemoryContractTest extends DelayQueueContract {
-  private final InMemoryBroker broker = new InMemoryBroker();
+  final InMemoryBroker broker = new InMemoryBroker();
 
   @Override
   DelayQueue connect(DelayQueue.Builder builder) {

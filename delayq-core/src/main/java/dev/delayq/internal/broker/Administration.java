@@ -38,4 +38,11 @@ public interface Administration {
   void delete(List<String> queues, List<String> exchanges);
 
   Browser browse(String queue);
+
+  default boolean hasExchange(String name) {
+    return false;
+  }
+
+  /** Declares an exchange that has no use but to exist. */
+  default void declareExchange(String name) {}
 }

@@ -32,6 +32,9 @@ public interface Consuming {
 
   ConsumerHandle subscribe(Plan plan, DeliveryProcessor processor);
 
+  /** Begins what {@link #closeConsumers} does, without waiting. */
+  default void stopConsumers(Deadline deadline) {}
+
   /** Stops all the consumers at once, and waits for their running handlers. */
   void closeConsumers(Deadline deadline);
 }

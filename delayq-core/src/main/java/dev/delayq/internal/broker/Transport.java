@@ -2,13 +2,14 @@ package dev.delayq.internal.broker;
 
 import dev.delayq.Health;
 import dev.delayq.internal.layout.DeclarationGroup;
+import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Ticker;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 
 /**
- * One client's access to a broker: RabbitMQ, or the test kit's. The defaults suit a broker that has
+ * One queue's access to a broker: RabbitMQ, or the test kit's. The defaults suit a broker that has
  * no connection and no threads.
  */
 public interface Transport extends Publishing, Consuming, Timers {
@@ -31,6 +32,11 @@ public interface Transport extends Publishing, Consuming, Timers {
   String login();
 
   Administration administration();
+
+  /** Returns the one that knows the wait queues that are shared with other delay queues. */
+  default Administration sharedAdministration() {
+    return administration();
+  }
 
   @Override
   default void schedule(Duration pause, Runnable step) {}
@@ -62,6 +68,6 @@ public interface Transport extends Publishing, Consuming, Timers {
     return List.of();
   }
 
-  /** Fails what is still unconfirmed, and disconnects. */
-  default void close() {}
+  /** Gives key records until the deadline, fails what is still unconfirmed, and disconnects. */
+  default void close(Deadline deadline) {}
 }

@@ -10,14 +10,12 @@ import dev.delayq.Message;
 import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.rabbit.BrokerUri;
-import dev.delayq.internal.rabbit.Connections;
-import dev.delayq.internal.rabbit.Connector;
 import dev.delayq.internal.schedule.ClientSettings;
-import dev.delayq.internal.schedule.GuardedListener;
 import dev.delayq.internal.support.Checks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +34,8 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
   private List<Address> addresses = List.of();
   private boolean connectsLazily;
   private Timeouts timeouts = Timeouts.DEFAULT;
-  private Duration publishTimeout = Duration.ofSeconds(30);
+  private @Nullable Duration publishTimeout;
+  private @Nullable ThreadFactory handlerThreads;
 
   abstract B self();
 
@@ -107,41 +106,36 @@ abstract class AbstractClientBuilder<B extends ClientBuilder<B>> implements Clie
     return self();
   }
 
+  @Override
+  public B handlerThreads(ThreadFactory factory) {
+    handlerThreads = Checks.given("handlerThreads", factory);
+    return self();
+  }
+
   /** For tests, which need not wait for as long as a real broker may take. */
   public B timeouts(Timeouts shorter) {
     timeouts = shorter;
     return self();
   }
 
-  ClientSettings clientSettings(DelayQueueListener... extraListeners) {
+  ResourceNames names() {
     if (names == null) {
       throw new IllegalStateException("the queue has no name; call name(...) on the builder");
     }
-    return new ClientSettings(
-        names,
+    return names;
+  }
+
+  ClientOptions options() {
+    return new ClientOptions(
+        fromUri,
+        usersFactory,
+        addresses,
         connectsLazily,
-        publishTimeout,
         timeouts,
-        new GuardedListener(Stream.concat(listeners.stream(), Stream.of(extraListeners)).toList()),
+        publishTimeout,
+        handlerThreads,
+        List.copyOf(listeners),
         List.copyOf(beforePublish),
         List.copyOf(aroundHandler));
-  }
-
-  void checkConnectionOptions() {
-    if (fromUri != null && usersFactory != null) {
-      throw new IllegalStateException("both uri and connectionFactory are set; give only one");
-    }
-  }
-
-  Connector connector() {
-    checkConnectionOptions();
-    return fromUri != null
-        ? Connector.of(fromUri, addresses, timeouts)
-        : Connector.of(
-            usersFactory != null ? usersFactory : new ConnectionFactory(), addresses, timeouts);
-  }
-
-  Connections connections(ClientSettings settings) {
-    return new Connections(settings.names().name(), connector(), settings.listener());
   }
 }

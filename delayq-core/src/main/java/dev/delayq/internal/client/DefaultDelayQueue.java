@@ -4,6 +4,7 @@ import dev.delayq.Admin;
 import dev.delayq.ConsumerBuilder;
 import dev.delayq.CronParser;
 import dev.delayq.DelayQueue;
+import dev.delayq.DelayQueueListener;
 import dev.delayq.Health;
 import dev.delayq.Message;
 import dev.delayq.Pending;
@@ -25,11 +26,14 @@ import dev.delayq.internal.packing.Packer;
 import dev.delayq.internal.parked.ParkedQueue;
 import dev.delayq.internal.prepared.DefaultPreparedCalls;
 import dev.delayq.internal.schedule.Client;
+import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.schedule.Scheduler;
+import dev.delayq.internal.support.InFlightLimiter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -62,11 +66,23 @@ final class DefaultDelayQueue implements DelayQueue {
     client.report(repeating::problems);
   }
 
-  static DelayQueue open(
-      Client client, Topology topology, Supplier<KeyLog> keyLog, @Nullable CronParser parser) {
-    DefaultDelayQueue queue = new DefaultDelayQueue(client, topology, keyLog, parser);
+  /** Leaves nothing of the queue running if it fails. The listeners come before its own. */
+  static DefaultDelayQueue open(
+      QueueDescription description,
+      Host.Access access,
+      List<DelayQueueListener> listeners,
+      InFlightLimiter.Room room) {
+    ClientSettings settings =
+        description.options().settings(description.settings().names(), listeners);
+    Client client = new Client(settings, access.transport(), room);
+    DefaultDelayQueue queue =
+        new DefaultDelayQueue(client, access.topology(), access.keys(), description.cronParser());
     client.declareOrClose(queue.context.layout().essentials());
     return queue;
+  }
+
+  Client client() {
+    return client;
   }
 
   @Override

@@ -9,16 +9,19 @@ import dev.delayq.Stats;
 import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.broker.Administration.Depth;
 import dev.delayq.internal.broker.Consuming;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.keys.PendingKeys;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Counts, purges and deletes the queues of a delay queue. */
 record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked) implements Admin {
@@ -39,19 +42,31 @@ record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked)
     Map<String, Long> waiting = new LinkedHashMap<>();
     depths.forEach((queue, depth) -> waiting.put(queue, depth.messages()));
     return new QueueStats(
-        context.settings().nativeDelay(),
+        whyWaitingIsUnknown(),
         due.messages() + suspects.messages(),
         parkedQueue.messages(),
         due.consumers(),
-        Collections.unmodifiableMap(waiting));
+        Collections.unmodifiableMap(waiting),
+        inSharedWaitQueues());
   }
 
   @Override
   public long purge() {
+    ClientNames client = context.settings().client();
+    if (client != null) {
+      throw new IllegalStateException(
+          "%s shares the wait queues of the client %s, so purging them would take other queues' messages. Use purgeReady() for those that are due and cancelAll(...) for those with a key, or give it ownWaitQueues()"
+              .formatted(Text.quote(context.names().name()), Text.quote(client.client())));
+    }
     long purged = broker().purge(waitingAndReady());
     // The key records stay, because a message that the purge misses must still obey a cancel.
     keys.recordPurge();
     return purged;
+  }
+
+  @Override
+  public long purgeReady() {
+    return broker().purge(ready());
   }
 
   @Override
@@ -85,6 +100,12 @@ record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked)
             names.parked(), names.keys(), names.discard(), names.unrouted(), names.watchQueue()));
     List<String> exchanges = new ArrayList<>(names.exchanges());
     exchanges.add(names.discard());
+    ClientNames client = context.settings().client();
+    if (client != null) {
+      // With both in place, what falls due is dropped and brings no queue back.
+      broker.declareExchange(client.tombstone(names));
+      broker.delete(List.of(), List.of(names.entry()));
+    }
     broker.delete(queues, exchanges);
   }
 
@@ -96,10 +117,38 @@ record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked)
   /** In the order in which messages travel, so that one on the move is met further on. */
   private List<String> waitingAndReady() {
     List<String> queues = new ArrayList<>(context.layout().waitQueueNames());
-    Destination target = context.settings().target();
-    if (!target.isExchange()) {
-      queues.addAll(List.of(target.name(), context.names().suspects(target.name())));
-    }
+    queues.addAll(ready());
     return queues;
+  }
+
+  private List<String> ready() {
+    Destination target = context.settings().target();
+    return target.isExchange()
+        ? List.of()
+        : List.of(target.name(), context.names().suspects(target.name()));
+  }
+
+  private Map<String, Long> inSharedWaitQueues() {
+    Map<String, Long> counts = new LinkedHashMap<>();
+    context
+        .topology()
+        .shared()
+        .map(shared -> shared.namesUpTo(context.settings().longestRounded()))
+        .map(queues -> context.transport().sharedAdministration().depths(queues))
+        .orElse(Map.of())
+        .forEach((queue, depth) -> counts.put(queue, depth.messages()));
+    return Collections.unmodifiableMap(counts);
+  }
+
+  private @Nullable String whyWaitingIsUnknown() {
+    ClientNames client = context.settings().client();
+    if (client != null) {
+      return "%s shares the wait queues of the client %s, and the broker counts all their messages together; use sharedWaitQueues() for those counts, or give it ownWaitQueues()"
+          .formatted(Text.quote(context.names().name()), Text.quote(client.client()));
+    }
+    return context.settings().nativeDelay()
+        ? "with nativeDelay() the broker does not tell a client how many messages wait; use delayq"
+            + " status or the management API for the count"
+        : null;
   }
 }

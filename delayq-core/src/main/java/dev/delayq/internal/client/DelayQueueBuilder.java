@@ -8,6 +8,7 @@ import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueListener;
 import dev.delayq.Route;
 import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
@@ -18,14 +19,12 @@ import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.rabbit.Connections;
-import dev.delayq.internal.rabbit.declare.NativeDelayCheck;
-import dev.delayq.internal.schedule.Client;
-import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.InFlightLimiter;
 import dev.delayq.internal.support.Text;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -46,9 +45,22 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   private @Nullable CronParser cronParser;
   private Clock clock = Clock.systemUTC();
   private @Nullable Duration provisionedUpTo;
+  private @Nullable ClientNames client;
+  private boolean hasOwnWaitQueues;
 
   /** Starts from the defaults. */
   public DelayQueueBuilder() {}
+
+  /** Throws for a builder that is not from {@link DelayQueue#builder}. */
+  public static DelayQueueBuilder of(DelayQueue.Builder builder) {
+    if (Checks.given("the builder", builder) instanceof DelayQueueBuilder real) {
+      return real;
+    }
+    throw new IllegalArgumentException(
+        "the builder is a "
+            + builder.getClass().getName()
+            + "; it must come from DelayQueue.builder()");
+  }
 
   @Override
   DelayQueue.Builder self() {
@@ -108,6 +120,19 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   }
 
   @Override
+  public DelayQueue.Builder sharedWaitQueues(String client) {
+    this.client = new ClientNames(client);
+    hasOwnWaitQueues = false;
+    return this;
+  }
+
+  @Override
+  public DelayQueue.Builder ownWaitQueues() {
+    hasOwnWaitQueues = true;
+    return this;
+  }
+
+  @Override
   public DelayQueue.Builder cronParser(CronParser parser) {
     cronParser = Checks.given("cronParser", parser);
     return this;
@@ -128,7 +153,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   @Override
   public Definitions definitions(Duration longestDelay) {
     long longest = Timing.ceilMillis(Checks.positiveDelay("the longest delay", longestDelay));
-    return DefinitionsDocument.of(settings(), longest, connector().virtualHost());
+    return DefinitionsDocument.of(settings(), longest, options().connector().virtualHost());
   }
 
   @Override
@@ -146,19 +171,9 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
 
   @Override
   public DelayQueue build() {
-    ClientSettings client = clientSettings();
-    Topology topology = new Topology(settings());
-    Connections connections = connections(client);
-    RabbitTransport transport =
-        new RabbitTransport(connections, client, topology.settings().mayDeclare(), clock);
-    if (nativeDelay) {
-      NativeDelayCheck check =
-          new NativeDelayCheck(topology.settings(), connections.threads(), transport.clock());
-      connections.publishing().require(check::check);
-    }
-    transport.start();
+    QueueDescription queue = describe();
     return DefaultDelayQueue.open(
-        new Client(client, transport), topology, () -> transport.keys(topology), cronParser);
+        queue, RabbitHost.openAlone(queue, new HashSet<>()), List.of(), new InFlightLimiter.Room());
   }
 
   /** Builds a queue over another broker, with one more listener. The builder is left as it was. */
@@ -166,15 +181,35 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
       Function<DelaySettings, Transport> transport,
       Function<DelaySettings, KeyLog> keys,
       DelayQueueListener listener) {
-    DelaySettings settings = settings();
-    checkConnectionOptions();
-    Client client = new Client(clientSettings(listener), transport.apply(settings));
+    QueueDescription queue = describe();
     return DefaultDelayQueue.open(
-        client, new Topology(settings), () -> keys.apply(settings), cronParser);
+        queue,
+        Host.over(transport, keys).open(queue),
+        List.of(listener),
+        new InFlightLimiter.Room());
+  }
+
+  /** The client supplies what this builder does not set. */
+  QueueDescription describeOn(ClientNames host, ClientOptions hosts, @Nullable Duration upTo) {
+    return new QueueDescription(
+        options().within(hosts),
+        settings(
+            requireNonNullElse(client, host), provisionedUpTo != null ? provisionedUpTo : upTo),
+        cronParser,
+        clock,
+        options().namesABroker());
+  }
+
+  private QueueDescription describe() {
+    return new QueueDescription(options(), settings(), cronParser, clock, true);
   }
 
   private DelaySettings settings() {
-    ResourceNames names = clientSettings().names();
+    return settings(client, provisionedUpTo);
+  }
+
+  private DelaySettings settings(@Nullable ClientNames sharing, @Nullable Duration upTo) {
+    ResourceNames names = names();
     Destination target =
         targetExchange != null
             ? Destination.exchange(targetExchange)
@@ -214,6 +249,9 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
               + Text.quote(target.name())
               + ", whose consumers may not be delayq's and could not read a pack; leave one out");
     }
+    // A user's target can be full, which would stall the others. The other layouts hardly wait
+    // there.
+    boolean shares = ownsTarget && !hasOwnWaitQueues && !nativeDelay && singleWaitQueue == null;
     return new DelaySettings(
         names,
         target,
@@ -223,6 +261,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
         packing,
         queueTtl,
         requireNonNullElse(precision, DelayUnit.HUNDRED_MILLIS),
-        provisionedUpTo);
+        upTo,
+        shares ? sharing : null);
   }
 }

@@ -6,11 +6,12 @@ import dev.delayq.internal.expiring.ExpiringTopology;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.schedule.Client;
-import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.support.Checks;
+import dev.delayq.internal.support.InFlightLimiter;
 import dev.delayq.internal.support.Text;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the options of an expiring queue. */
@@ -62,8 +63,8 @@ public final class ExpiringQueueBuilder extends AbstractClientBuilder<ExpiringQu
 
   @Override
   public ExpiringQueue build() {
-    ClientSettings settings = clientSettings();
-    ResourceNames names = settings.names();
+    ResourceNames names = names();
+    ClientOptions options = options();
     if (Destination.queue(names.name()).equals(deadLetters)
         || Destination.exchange(names.expiringEntry()).equals(deadLetters)) {
       throw new IllegalStateException(
@@ -73,10 +74,11 @@ public final class ExpiringQueueBuilder extends AbstractClientBuilder<ExpiringQu
     }
     ExpiringTopology topology =
         new ExpiringTopology(names, queueTtl, maxLength, deadLetters, deadLetterKey);
+    RabbitClient rabbit = RabbitClient.start(names.name(), options, Clock.systemUTC(), null);
     RabbitTransport transport =
-        new RabbitTransport(connections(settings), settings, true, Clock.systemUTC());
-    transport.start();
-    Client client = new Client(settings, transport);
+        new RabbitTransport(rabbit, options, topology, names, true, null, rabbit::close);
+    Client client =
+        new Client(options.settings(names, List.of()), transport, new InFlightLimiter.Room());
     client.declareOrClose(topology.essentials());
     return new DefaultExpiringQueue(client, topology, queueTtl);
   }

@@ -2,25 +2,38 @@ package dev.delayq.internal.client;
 
 import dev.delayq.Stats;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** The counts of one look at the broker. */
+/**
+ * The counts of one look at the broker.
+ *
+ * @param whyUnknown null if the wait queues tell how many messages wait
+ */
 record QueueStats(
-    boolean nativeDelay, long ready, long parked, int consumers, Map<String, Long> waitingByQueue)
+    @Nullable String whyUnknown,
+    long ready,
+    long parked,
+    int consumers,
+    Map<String, Long> waitingByQueue,
+    Map<String, Long> sharedWaitQueues)
     implements Stats {
-
   @Override
   public long waiting() {
-    if (nativeDelay) {
-      throw new IllegalStateException(
-          "with nativeDelay() the broker does not tell a client how many messages wait; use delayq"
-              + " status or the management API for the count");
+    if (whyUnknown != null) {
+      throw new IllegalStateException(whyUnknown);
     }
     return waitingByQueue.values().stream().mapToLong(Long::longValue).sum();
   }
 
   @Override
   public String toString() {
-    return "QueueStats[waiting=%s, ready=%s, parked=%s, consumers=%s, waitingByQueue=%s]"
-        .formatted(nativeDelay ? "unknown" : waiting(), ready, parked, consumers, waitingByQueue);
+    return "QueueStats[waiting=%s, ready=%s, parked=%s, consumers=%s, waitingByQueue=%s%s]"
+        .formatted(
+            whyUnknown != null ? "unknown" : waiting(),
+            ready,
+            parked,
+            consumers,
+            waitingByQueue,
+            sharedWaitQueues.isEmpty() ? "" : ", sharedWaitQueues=" + sharedWaitQueues);
   }
 }

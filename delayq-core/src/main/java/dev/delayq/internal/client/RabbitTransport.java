@@ -1,5 +1,7 @@
 package dev.delayq.internal.client;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.delayq.ConsumerHandle;
 import dev.delayq.Health;
 import dev.delayq.internal.broker.Administration;
@@ -7,85 +9,82 @@ import dev.delayq.internal.broker.Callbacks;
 import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.keys.stream.StreamKeyLog;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.Topology;
+import dev.delayq.internal.rabbit.CallbackThreads;
 import dev.delayq.internal.rabbit.Connections;
-import dev.delayq.internal.rabbit.RecoveringConnection;
+import dev.delayq.internal.rabbit.Pool;
 import dev.delayq.internal.rabbit.admin.RabbitAdmin;
 import dev.delayq.internal.rabbit.consume.AmqpConsumer;
 import dev.delayq.internal.rabbit.consume.ByteBudget;
 import dev.delayq.internal.rabbit.consume.ConsumerContext;
-import dev.delayq.internal.rabbit.declare.TopologyManager;
+import dev.delayq.internal.rabbit.declare.KeptTopology;
 import dev.delayq.internal.rabbit.publish.Publisher;
-import dev.delayq.internal.schedule.ClientSettings;
+import dev.delayq.internal.schedule.GuardedListener;
 import dev.delayq.internal.support.Deadline;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Wires one queue to RabbitMQ, over connections and threads that it is given. */
+/** Wires one queue to RabbitMQ, over the connections and threads of a client. */
 final class RabbitTransport implements Transport {
-  private static final Duration TIME_PER_CLOSING_STEP = Duration.ofMillis(450);
-
+  private final RabbitClient client;
   private final Connections connections;
-  private final ClientSettings settings;
-  private final Clock clock;
-  private final Executor jobChecks;
-  private final TopologyManager manager;
-  private final Publisher publisher;
-  private final Administration administration;
+  private final ClientOptions options;
+  private final Object owner;
+  private final String handlerRole;
+  private final KeptTopology kept;
+  private final Publisher.Share publisher;
+  private final CallbackThreads callbacks;
+  private final Pool jobChecks;
+  private final RabbitAdmin administration;
+  private final @Nullable SharedRoute shared;
+  private final List<Runnable> atClose;
   private final List<AmqpConsumer> consumers = new CopyOnWriteArrayList<>();
-
   private volatile @Nullable StreamKeyLog keys;
-  private volatile int frameMax = Integer.MAX_VALUE;
-  private volatile String login = "";
-  private boolean closed;
+  private volatile boolean closed;
 
+  /** The owner is that of the queue's {@link DeclarationGroup}s. */
   RabbitTransport(
-      Connections connections, ClientSettings settings, boolean mayDeclare, Clock clock) {
-    this.clock = clock;
-    this.connections = connections;
-    this.settings = settings;
+      RabbitClient client,
+      ClientOptions options,
+      Object owner,
+      RouteNames names,
+      boolean mayDeclare,
+      @Nullable SharedRoute shared,
+      Runnable afterClose) {
+    this.client = client;
+    this.connections = client.connections;
+    this.options = options;
+    this.owner = owner;
+    this.shared = shared;
+    this.handlerRole = names.name().equals(client.name) ? "handler" : names.name() + "-handler";
+    this.kept = client.manager.keep(owner, names, mayDeclare);
+    this.publisher = client.publisher.newShare();
+    this.callbacks = connections.newCallbacks();
     this.jobChecks = connections.threads().newPool("job-check", 1);
-    this.manager =
-        new TopologyManager(
-            connections.consuming(), settings.names(), mayDeclare, connections.threads());
-    this.publisher =
-        new Publisher(connections.publishing(), manager, settings.publishTimeout(), clock());
     // A key record still on its way would bring a deleted stream back.
-    Runnable beforeDelete = () -> awaitKeysWritten(settings.timeouts().request());
+    Runnable beforeDelete = () -> awaitKeysWritten(Deadline.after(options.timeouts().request()));
     this.administration =
-        new RabbitAdmin(
-            connections.consuming(), manager, settings.names(), mayDeclare, beforeDelete);
-  }
-
-  /** Leaves nothing running if it fails. */
-  void start() {
-    try {
-      connections
-          .publishing()
-          .require(
-              opened -> {
-                frameMax = opened.frameMax();
-                login = opened.login();
-              });
-      connections.start(!isLazy());
-      manager.start(connections.threads());
-      publisher.start(connections.threads());
-      connections.threads().everyTick(() -> consumers.forEach(AmqpConsumer::tick));
-    } catch (RuntimeException | Error failure) {
-      close();
-      throw failure;
-    }
+        new RabbitAdmin(connections.consuming(), kept, names, mayDeclare, beforeDelete);
+    this.atClose =
+        List.of(
+            connections.threads().everyTick(() -> consumers.forEach(AmqpConsumer::tick)),
+            connections.listen(new GuardedListener(options.listeners()), callbacks),
+            administration::close,
+            jobChecks::shutdown,
+            callbacks::close,
+            afterClose);
   }
 
   /** Starts the key log on its first use. */
@@ -96,27 +95,27 @@ final class RabbitTransport implements Transport {
 
   @Override
   public boolean isLazy() {
-    return settings.connectsLazily();
+    return options.connectsLazily();
   }
 
   @Override
   public Clock clock() {
-    return clock;
+    return client.clock;
   }
 
   @Override
   public int frameMax() {
-    return frameMax;
+    return client.frameMax();
   }
 
   @Override
   public String login() {
-    return login;
+    return client.login();
   }
 
   @Override
   public Callbacks callbacks() {
-    return connections.callbacks();
+    return callbacks;
   }
 
   @Override
@@ -132,10 +131,11 @@ final class RabbitTransport implements Transport {
   @Override
   public void declare(List<DeclarationGroup> groups) {
     if (isLazy()) {
-      manager.declareEventually(groups);
+      client.manager.declareEventually(groups);
     } else {
-      manager.declareNow(groups, false);
+      client.manager.declareNow(groups, false);
     }
+    Optional.ofNullable(shared).ifPresent(SharedRoute::start);
   }
 
   @Override
@@ -151,19 +151,30 @@ final class RabbitTransport implements Transport {
     ConsumerContext context =
         new ConsumerContext(
             publisher,
-            settings.publishTimeout(),
+            options.publishTimeout(),
             this,
             ticker(),
             ByteBudget.OF_THE_JVM,
             line -> callbacks().tellListener(0, line));
-    AmqpConsumer consumer = new AmqpConsumer(connections, manager, context, plan, processor);
+    Pool handlers =
+        connections
+            .threads()
+            .newHandlerPool(handlerRole, plan.concurrency(), options.handlerThreads());
+    AmqpConsumer consumer =
+        new AmqpConsumer(
+            connections, client.manager, callbacks, handlers, context, plan, processor);
     consumers.removeIf(AmqpConsumer::hasEnded);
     consumers.add(consumer);
     consumer.tick();
     if (!isLazy()) {
-      consumer.awaitSubscribed(settings.timeouts().request().multipliedBy(4));
+      consumer.awaitSubscribed(options.timeouts().request().multipliedBy(4));
     }
     return consumer;
+  }
+
+  @Override
+  public void stopConsumers(Deadline deadline) {
+    consumers.forEach(consumer -> consumer.beginClosing(deadline));
   }
 
   @Override
@@ -177,10 +188,15 @@ final class RabbitTransport implements Transport {
   }
 
   @Override
+  public Administration sharedAdministration() {
+    return requireNonNull(shared).administration();
+  }
+
+  @Override
   public void repeat(Duration pause, Chore chore) {
     Runnable once =
         () -> {
-          if (chore.run() != null) {
+          if (!closed && chore.run() != null) {
             repeat(pause, chore);
           }
         };
@@ -189,49 +205,41 @@ final class RabbitTransport implements Transport {
 
   @Override
   public List<Health.Problem> problems() {
-    List<Health.Problem> problems = new ArrayList<>(connections.outages());
-    if (problems.isEmpty()) {
-      problems.addAll(manager.problems());
+    Set<Health.Problem> problems = new LinkedHashSet<>(client.problems());
+    if (connections.outages().isEmpty()) {
+      problems.addAll(kept.problems());
       problems.addAll(publisher.problems());
+      Optional.ofNullable(shared).map(SharedRoute::problems).ifPresent(problems::addAll);
     }
-    problems.addAll(connections.threadProblems());
+    problems.addAll(callbacks.problems());
     consumers.forEach(consumer -> problems.addAll(consumer.problems()));
     Optional.ofNullable(keys).map(StreamKeyLog::problems).ifPresent(problems::addAll);
-    return problems;
+    return List.copyOf(problems);
   }
 
   @Override
-  public void close() {
+  public void close(Deadline deadline) {
     synchronized (this) {
       closed = true;
     }
     consumers.forEach(AmqpConsumer::abort);
-    awaitKeysWritten(TIME_PER_CLOSING_STEP);
+    awaitKeysWritten(deadline);
     publisher.close();
-    manager.close();
+    client.manager.release(owner);
     Optional.ofNullable(keys).ifPresent(StreamKeyLog::close);
-    connections.close(TIME_PER_CLOSING_STEP);
+    atClose.forEach(Runnable::run);
   }
 
-  private void awaitKeysWritten(Duration timeout) {
-    Optional.ofNullable(keys).ifPresent(log -> log.awaitWritten(Deadline.after(timeout)));
+  private void awaitKeysWritten(Deadline deadline) {
+    Optional.ofNullable(keys).ifPresent(log -> log.awaitWritten(deadline));
   }
 
   private synchronized KeyLog startKeys(Topology topology) {
     if (keys == null) {
-      RecoveringConnection connection = connections.open("keys");
       StreamKeyLog log =
-          new StreamKeyLog(
-              connection,
-              manager,
-              topology,
-              connections.threads(),
-              settings.publishTimeout(),
-              clock());
+          new StreamKeyLog(client.keys(), topology, options.publishTimeout(), clock());
       if (closed) {
         log.close();
-      } else {
-        log.start();
       }
       keys = log;
     }

@@ -53,9 +53,10 @@ public final class ExpiringTopology {
             names.name(), Role.EXPIRING, mustMatch ? Ownership.OURS : Ownership.ADOPTED));
     this.names = names;
     this.destination = Destination.queue(names.name());
-    this.queue = new DeclarationGroup(group);
+    this.queue = new DeclarationGroup(this, group);
     this.entry =
         new DeclarationGroup(
+            this,
             List.of(
                 Declaration.Exchange.ours(names.expiringEntry(), "fanout"),
                 new Declaration.Binding(names.expiringEntry(), destination, Map.of())));

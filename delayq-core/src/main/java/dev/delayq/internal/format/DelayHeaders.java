@@ -98,6 +98,12 @@ public final class DelayHeaders {
     return new DelayHeaders(Integer.parseInt(form.group(1)), owner, times, form.group(), own);
   }
 
+  /** Returns the delay queue that the stamp names, if there is one. */
+  public static Optional<String> ownerOf(InboundMessage inbound) {
+    Matcher form = stampOf(inbound.properties());
+    return form.matches() ? Optional.of(form.group(2)) : Optional.empty();
+  }
+
   /** Tells delayq's delivery time, which is the stamp's due time, from one that a user set. */
   public static boolean hasNativeDelay(BasicProperties properties) {
     Object time = UserProperties.headersOf(properties).get(HeaderNames.NATIVE_DELIVERY_TIME);

@@ -17,7 +17,7 @@ public record FrameSize(long headerBytes, long largest) {
   /** Eight wait queues and the target can each add an entry to x-death. */
   private static final int MAX_DEATHS = 9;
 
-  public static FrameSize of(UserMessage content, ResourceNames names) {
+  public static FrameSize of(UserMessage content, RouteNames names) {
     Map<String, Object> headers = UserProperties.headersOf(content.properties());
     long keys = FieldTables.size(content.routingKey()) + FieldTables.size(headers.get("CC"));
     long death = 200 + 3L * names.name().length() + keys;

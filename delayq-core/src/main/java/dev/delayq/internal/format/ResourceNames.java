@@ -7,10 +7,9 @@ import dev.delayq.internal.support.Text;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The names of all that belongs to one delay queue. They are part of the stored format. */
-public record ResourceNames(String name) {
+public record ResourceNames(String name) implements RouteNames {
   public static final String WAIT_SUFFIX = "\\.wait\\.[0-9]+(ms|s|m|h|d)";
 
   private static final Pattern ALLOWED = Pattern.compile("[A-Za-z0-9._:-]{1,128}");
@@ -76,18 +75,6 @@ public record ResourceNames(String name) {
     return queue.startsWith(jobQueuePrefix());
   }
 
-  public String entry() {
-    return name + ".in";
-  }
-
-  public String after(DelayUnit unit) {
-    return name + ".after." + unit.label(1);
-  }
-
-  public String waitQueue(WaitStep step) {
-    return name + ".wait." + step.label();
-  }
-
   /** Like {@link #discard}, it has a wait queue's name. */
   public String holding() {
     return waitQueue(WaitStep.HOLDING);
@@ -128,25 +115,11 @@ public record ResourceNames(String name) {
     return name + ".expiring";
   }
 
-  /** The broker never forgets a quorum queue's name, so callers keep to a few numbers. */
-  public String flushQueue(int number) {
-    return name + ".flush." + String.format("%032x", number);
-  }
-
-  /** Names the queue that is deleted whenever another is made. It follows the flush queues. */
-  public String watchQueue() {
-    return flushQueue(128);
-  }
-
-  public List<String> exchanges() {
-    return Stream.concat(Stream.of(entry()), Stream.of(DelayUnit.values()).map(this::after))
-        .toList();
-  }
-
+  @Override
   public boolean isInnerQueue(String queue) {
     return List.of(parked(), keys(), unrouted()).contains(queue)
         || queue.startsWith(suspectsPrefix())
-        || queue.matches(Pattern.quote(name) + WAIT_SUFFIX);
+        || isWaitQueue(queue);
   }
 
   public boolean isInnerExchange(String exchange) {

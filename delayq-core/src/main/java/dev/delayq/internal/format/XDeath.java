@@ -43,6 +43,15 @@ public record XDeath(
             expiration));
   }
 
+  /** Names the queues that have dead-lettered a message. */
+  public static List<String> queues(InboundMessage message) {
+    return message.header("x-death") instanceof List<?> deaths
+        ? deaths.stream()
+            .map(each -> each instanceof Map<?, ?> death ? text(death.get("queue")) : "")
+            .toList()
+        : List.of();
+  }
+
   /** Returns the routing key with which a message entered the wait queue of this step. */
   static Optional<String> routingKeyInto(InboundMessage message, String step) {
     if (message.header("x-death") instanceof List<?> deaths) {

@@ -283,7 +283,7 @@ final class DueMessage implements DeliveryProcessor.Task {
         DelayHeaders.hasNativeDelay(message().asRouted().properties())
             ? "a broker whose clock is ahead of this one, or a node older than RabbitMQ 4.4"
             : "a broker policy with message-ttl or max-length on "
-                + context.names().name()
+                + requireNonNullElse(context.settings().client(), context.names()).name()
                 + ".wait.*, or else clocks that differ";
     Layout.PutBack how = context.layout().putBack(remainder);
     DelayHeaders marked = headers.with(HeaderNames.PUT_BACK, true);
@@ -296,7 +296,7 @@ final class DueMessage implements DeliveryProcessor.Task {
 
   /** Only a foreign message can fail this, because our own are checked when scheduled. */
   private boolean canWaitAgain() {
-    return FrameSize.of(received.content(), context.names()).largest()
+    return FrameSize.of(received.content(), context.settings().longestNames()).largest()
         <= context.transport().frameMax();
   }
 

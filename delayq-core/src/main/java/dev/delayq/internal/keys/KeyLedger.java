@@ -36,7 +36,7 @@ public final class KeyLedger implements Ledger {
   private final List<Unsent> outboxes = new CopyOnWriteArrayList<>();
   private volatile boolean isUsed;
 
-  /** The log is asked for only when needed, because that opens a connection. */
+  /** The log is asked for only when needed, because that can open a connection. */
   public KeyLedger(Client client, Supplier<KeyLog> log) {
     this.client = client;
     this.log = log;

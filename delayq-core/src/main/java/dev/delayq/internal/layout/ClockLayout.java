@@ -2,7 +2,6 @@ package dev.delayq.internal.layout;
 
 import dev.delayq.Route;
 import dev.delayq.internal.format.DelayHeaders;
-import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.InboundMessage;
@@ -27,12 +26,14 @@ final class ClockLayout implements Layout {
   private final Topology topology;
   private final DelaySettings settings;
   private final Destination destination;
+  private final WaitQueues waitQueues;
   private volatile @Nullable Recent recent;
 
   ClockLayout(Topology topology, Destination destination) {
     this.topology = topology;
     this.settings = topology.settings();
     this.destination = destination;
+    this.waitQueues = topology.before(destination);
   }
 
   @Override
@@ -55,20 +56,15 @@ final class ClockLayout implements Layout {
   @Override
   public List<DeclarationGroup> waitQueuesUpTo(long longestMillis) {
     return RoutePlanner.stepsUpTo(longestMillis, settings.precision()).stream()
-        .map(topology::waitQueue)
+        .map(waitQueues::queue)
         .toList();
   }
 
-  /**
-   * AMQP cannot list queues, so this names all that a producer of any layout and precision could
-   * make.
-   */
   @Override
   public List<String> waitQueueNames() {
-    long longest = RoutePlanner.roundUp(settings.longestMillis(), settings.precision());
-    List<WaitStep> steps = RoutePlanner.stepsUpTo(longest, DelayUnit.TEN_MILLIS);
-    return Stream.concat(Stream.of(WaitStep.HOLDING), steps.stream())
-        .map(settings.names()::waitQueue)
+    return Stream.concat(
+            Stream.of(settings.names().holding()),
+            topology.own().namesUpTo(settings.longestRounded()).stream())
         .toList();
   }
 
@@ -87,19 +83,18 @@ final class ClockLayout implements Layout {
   PublishRoute routeOf(RoutePlanner.Plan plan, boolean hasRoutingKey) {
     boolean viaEntry = hasRoutingKey || destination.isExchange() || !settings.mayDeclare();
     Map<String, Object> headers = new HashMap<>();
-    List<DeclarationGroup> needs =
-        new ArrayList<>(List.of(topology.exchanges(), topology.destination(destination)));
+    List<DeclarationGroup> needs = new ArrayList<>(topology.needsOf(destination));
     List<Route.Hop> hops = new ArrayList<>();
     String header = HeaderNames.FIRST_STEP;
     for (WaitStep step : plan.steps()) {
       headers.put(header, step.label());
       header = step.unit().header();
-      needs.add(topology.waitQueue(step));
+      needs.add(waitQueues.queue(step));
       long stay = step.millis() - (hops.isEmpty() ? plan.rounding() : 0);
-      hops.add(new PublishRoute.Stay(settings.names().waitQueue(step), Duration.ofMillis(stay)));
+      hops.add(new PublishRoute.Stay(waitQueues.names().waitQueue(step), Duration.ofMillis(stay)));
     }
     headers.put(header, destination.label());
-    String exchange = settings.names().entry();
+    String exchange = waitQueues.names().entry();
     String firstQueue = null;
     if (!viaEntry) {
       headers.remove(HeaderNames.FIRST_STEP);

@@ -27,6 +27,7 @@ public sealed interface Declaration {
     PARKED,
     KEYS,
     DISCARD,
+    STRAYS,
     EXPIRING,
     DEAD_LETTERS
   }

@@ -8,17 +8,26 @@ import java.util.stream.Stream;
  * identity, which keeps the check before each publish cheap.
  */
 public final class DeclarationGroup {
+  private final Object owner;
   private final List<Declaration> declarations;
   private final List<Declaration.Binding> replacedBindings;
 
-  public DeclarationGroup(List<? extends Declaration> declarations) {
-    this(declarations, List.of());
+  public DeclarationGroup(Object owner, List<? extends Declaration> declarations) {
+    this(owner, declarations, List.of());
   }
 
   DeclarationGroup(
-      List<? extends Declaration> declarations, List<Declaration.Binding> replacedBindings) {
+      Object owner,
+      List<? extends Declaration> declarations,
+      List<Declaration.Binding> replacedBindings) {
+    this.owner = owner;
     this.declarations = List.copyOf(declarations);
     this.replacedBindings = replacedBindings;
+  }
+
+  /** Returns the topology that made it. Those of one owner are repaired and forgotten together. */
+  public Object owner() {
+    return owner;
   }
 
   /** Returns what an earlier release bound instead, to remove before this group is bound. */

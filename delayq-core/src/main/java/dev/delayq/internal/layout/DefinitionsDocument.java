@@ -1,76 +1,80 @@
 package dev.delayq.internal.layout;
 
 import dev.delayq.Definitions;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.Declaration.Ownership;
 import dev.delayq.internal.support.Checks;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a {@link Topology} in RabbitMQ's definitions format. */
+/** Writes the {@link Provision}s of delay queues in RabbitMQ's definitions format. */
 public record DefinitionsDocument(
-    DelaySettings settings,
-    long longestMillis,
-    String virtualHost,
-    @Nullable String user,
-    List<String> consumerQueues,
-    boolean keys)
-    implements Definitions {
+    List<Provision> provisions, String virtualHost, @Nullable String user) implements Definitions {
   private static final int SHIELD_PRIORITY = 1_000;
 
   public static Definitions of(DelaySettings settings, long longestMillis, String virtualHost) {
     boolean keys = !settings.target().isExchange();
-    return new DefinitionsDocument(settings, longestMillis, virtualHost, null, List.of(), keys);
+    return new DefinitionsDocument(
+        List.of(new Provision(settings, longestMillis, List.of(), keys)), virtualHost, null);
+  }
+
+  /** Returns those of the first delay queue. */
+  public DelaySettings settings() {
+    return provisions.get(0).settings();
   }
 
   @Override
   public Definitions inVirtualHost(String name) {
-    Checks.printable("the virtual host", name);
-    return new DefinitionsDocument(settings, longestMillis, name, user, consumerQueues, keys);
+    return new DefinitionsDocument(provisions, Checks.printable("the virtual host", name), user);
   }
 
   @Override
   public Definitions forUser(String name) {
-    Checks.printable("the user", name);
-    return new DefinitionsDocument(
-        settings, longestMillis, virtualHost, name, consumerQueues, keys);
+    return new DefinitionsDocument(provisions, virtualHost, Checks.printable("the user", name));
   }
 
   @Override
   public Definitions withConsumerQueue(String queue) {
-    List<String> queues =
-        Stream.concat(
-                consumerQueues.stream(), Stream.of(ResourceNames.checkTargetQueue("queue", queue)))
-            .toList();
-    return new DefinitionsDocument(settings, longestMillis, virtualHost, user, queues, keys);
+    return with(only("withConsumerQueue").withConsumerQueue(queue));
   }
 
   @Override
   public Definitions withRecurringJob(String job) {
-    if (!keys) {
-      throw new IllegalStateException(
-          "a recurring job needs keys, so it cannot be combined with targetExchange or"
-              + " withoutKeys");
-    }
-    return withConsumerQueue(settings.names().jobQueue(job));
+    return with(only("withRecurringJob").withRecurringJob(job));
   }
 
   @Override
   public Definitions withoutKeys() {
     return new DefinitionsDocument(
-        settings, longestMillis, virtualHost, user, consumerQueues, false);
+        provisions.stream().map(Provision::withoutKeys).toList(), virtualHost, user);
+  }
+
+  @Override
+  public Definitions and(Definitions other) {
+    DefinitionsDocument more = (DefinitionsDocument) Checks.given("the definitions", other);
+    if (!more.virtualHost.equals(virtualHost) || !Objects.equals(more.user, user)) {
+      throw new IllegalArgumentException(
+          "the definitions differ in their virtual host or user; join them first, and then call"
+              + " inVirtualHost or forUser");
+    }
+    return new DefinitionsDocument(
+        Stream.concat(provisions.stream(), more.provisions.stream()).toList(), virtualHost, user);
   }
 
   @Override
   public String toJson() {
     List<Object> exchanges = new ArrayList<>();
-    List<Object> queues = new ArrayList<>();
+    List<Object> declared = new ArrayList<>();
     List<Object> bindings = new ArrayList<>();
     for (Declaration each : declarations()) {
       if (each instanceof Declaration.Binding binding) {
@@ -85,7 +89,7 @@ public record DefinitionsDocument(
         json.putAll(Map.of("durable", true, "auto_delete", false));
         if (resource instanceof Declaration.Queue queue) {
           json.put("arguments", queue.arguments());
-          queues.add(json);
+          declared.add(json);
         } else if (resource instanceof Declaration.Exchange exchange) {
           json.putAll(
               Map.of(
@@ -95,7 +99,7 @@ public record DefinitionsDocument(
       }
     }
     Map<String, List<Object>> sections =
-        new HashMap<>(Map.of("exchanges", exchanges, "queues", queues, "bindings", bindings));
+        new HashMap<>(Map.of("exchanges", exchanges, "queues", declared, "bindings", bindings));
     sections.putAll(Map.of("policies", shields(), "permissions", permissions()));
     return Json.sections(sections);
   }
@@ -105,25 +109,28 @@ public record DefinitionsDocument(
     return Json.sections(Map.of("policies", shields()));
   }
 
-  /** Returns all that the delay queue can need, also what the user owns and the JSON leaves out. */
+  /**
+   * Returns all that the delay queues can need, also what the user owns and the JSON leaves out.
+   */
   public List<Declaration> declarations() {
-    Topology topology = new Topology(settings);
-    Layout layout = Layout.of(topology);
-    List<DeclarationGroup> groups = new ArrayList<>(List.of(topology.exchanges()));
-    groups.add(topology.destination(settings.target()));
-    groups.addAll(topology.toParked().needs());
-    consumerQueues.forEach(queue -> groups.addAll(layout.backTo(queue).essentials()));
-    consumed().forEach(queue -> groups.addAll(topology.toSuspects(queue).needs()));
-    groups.addAll(layout.waitQueuesUpTo(longestMillis));
-    if (keys) {
-      groups.addAll(topology.toKeys().needs());
-    }
-    return groups.stream().flatMap(group -> group.all(Declaration.class)).distinct().toList();
+    return provisions.stream().flatMap(Provision::declarations).distinct().toList();
   }
 
-  private boolean isOurs(Declaration.Resource resource) {
+  private Provision only(String option) {
+    if (provisions.size() > 1) {
+      throw new IllegalStateException(
+          option + " is about one delay queue; call it before joining definitions with and(...)");
+    }
+    return provisions.get(0);
+  }
+
+  private Definitions with(Provision queue) {
+    return new DefinitionsDocument(List.of(queue), virtualHost, user);
+  }
+
+  private static boolean isOurs(Declaration.Resource resource) {
     return resource.ownership() == Ownership.OURS
-        || resource.name().equals(settings.names().keys());
+        || (resource instanceof Declaration.Queue queue && queue.role() == Declaration.Role.KEYS);
   }
 
   /**
@@ -131,9 +138,15 @@ public record DefinitionsDocument(
    * nothing that delayq would not have declared.
    */
   private List<Object> shields() {
+    return provisions.stream().flatMap(queue -> shields(queue).stream()).distinct().toList();
+  }
+
+  private List<Object> shields(Provision provision) {
+    DelaySettings settings = provision.settings();
     ResourceNames names = settings.names();
     List<String> queues =
-        new ArrayList<>(List.of(waitQueues(), literal(names.parked()), literal(names.unrouted())));
+        new ArrayList<>(
+            List.of(waitQueues(names), literal(names.parked()), literal(names.unrouted())));
     queues.add(literal(names.suspectsPrefix()) + ".+");
     if (settings.ownsTarget()) {
       queues.add(literal(names.name()));
@@ -141,24 +154,26 @@ public record DefinitionsDocument(
     if (!settings.target().isExchange()) {
       queues.add(literal(names.jobQueuePrefix()) + ".+");
     }
-    List<Object> policies = new ArrayList<>();
-    policies.add(
-        shield(names.name(), "queues", queues, "delivery-limit", QueueArguments.NO_DELIVERY_LIMIT));
-    List<String> exchanges = names.exchanges().stream().map(DefinitionsDocument::literal).toList();
-    // No delay queue has a / in its name. A policy must set something; exchanges ignore this key.
-    policies.add(
-        shield(
-            names.name() + "/exchanges",
-            "exchanges",
-            exchanges,
-            "delivery-limit",
-            QueueArguments.NO_DELIVERY_LIMIT));
-    if (keys) {
+    List<Object> policies = new ArrayList<>(shields(names, queues));
+    ClientNames client = settings.client();
+    if (client != null) {
+      policies.addAll(shields(client, List.of(waitQueues(client), literal(client.strays()))));
+    }
+    if (provision.keys()) {
       String maxAge = KeyRecord.HISTORY_DAYS + "D";
       policies.add(
           shield(names.keys(), "queues", List.of(literal(names.keys())), "max-age", maxAge));
     }
     return policies;
+  }
+
+  private List<Object> shields(RouteNames names, List<String> queues) {
+    List<String> exchanges = names.exchanges().stream().map(DefinitionsDocument::literal).toList();
+    int noLimit = QueueArguments.NO_DELIVERY_LIMIT;
+    // No delay queue has a / in its name. A policy must set something; exchanges ignore this key.
+    return List.of(
+        shield(names.name(), "queues", queues, "delivery-limit", noLimit),
+        shield(names.name() + "/exchanges", "exchanges", exchanges, "delivery-limit", noLimit));
   }
 
   private Object shield(
@@ -173,32 +188,41 @@ public record DefinitionsDocument(
     if (user == null) {
       return List.of();
     }
-    ResourceNames names = settings.names();
-    Layout layout = Layout.of(new Topology(settings));
-    List<String> written = new ArrayList<>(List.of(literal(names.entry())));
-    if (layout.route(Timing.NOW, 0, true).exchange().isEmpty()) {
-      written.add(literal("amq.default"));
-    }
-    List<String> read =
-        new ArrayList<>(List.of(waitQueues(), literal(names.parked()), literal(names.keys())));
-    consumed()
-        .forEach(queue -> read.addAll(List.of(literal(queue), literal(names.suspects(queue)))));
-    layout.waitQueueNames().stream()
-        .filter(queue -> !names.isInnerQueue(queue))
-        .forEach(queue -> read.add(literal(queue)));
+    List<String> written = new ArrayList<>();
+    List<String> read = new ArrayList<>();
+    provisions.forEach(queue -> permit(queue, written, read));
     Map<String, Object> json = inHost("user", user);
     json.putAll(Map.of("configure", "^$", "write", anyOf(written), "read", anyOf(read)));
     return List.of(json);
   }
 
-  private Stream<String> consumed() {
-    Destination target = settings.target();
-    return Stream.concat(
-        consumerQueues.stream(), target.isExchange() ? Stream.empty() : Stream.of(target.name()));
+  private static void permit(Provision provision, List<String> written, List<String> read) {
+    ResourceNames names = provision.settings().names();
+    Layout layout = Layout.of(new Topology(provision.settings()));
+    written.add(literal(names.entry()));
+    if (layout.route(Timing.NOW, 0, true).exchange().isEmpty()) {
+      written.add(literal("amq.default"));
+    }
+    read.addAll(List.of(waitQueues(names), literal(names.parked()), literal(names.keys())));
+    provision
+        .consumed()
+        .forEach(queue -> read.addAll(List.of(literal(queue), literal(names.suspects(queue)))));
+    layout.waitQueueNames().stream()
+        .filter(queue -> !names.isInnerQueue(queue))
+        .forEach(queue -> read.add(literal(queue)));
+    ClientNames client = provision.settings().client();
+    if (client != null) {
+      written.addAll(List.of(literal(client.entry()), literal(client.strays())));
+      read.addAll(
+          List.of(
+              waitQueues(client),
+              literal(client.strays()),
+              literal(client.tombstonePrefix()) + ".+"));
+    }
   }
 
-  private String waitQueues() {
-    return literal(settings.names().name()) + ResourceNames.WAIT_SUFFIX;
+  private static String waitQueues(RouteNames names) {
+    return literal(names.name()) + ResourceNames.WAIT_SUFFIX;
   }
 
   private Map<String, Object> inHost(String field, String value) {
@@ -206,7 +230,7 @@ public record DefinitionsDocument(
   }
 
   private static String anyOf(List<String> patterns) {
-    return "^(" + String.join("|", patterns) + ")$";
+    return "^(" + String.join("|", new LinkedHashSet<>(patterns)) + ")$";
   }
 
   private static String literal(String name) {

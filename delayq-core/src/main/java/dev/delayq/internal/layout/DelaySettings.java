@@ -2,10 +2,13 @@ package dev.delayq.internal.layout;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.format.LayoutRecord;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ownsTarget whether the target is delayq's own queue, and not one that the user named
  * @param provisionedUpTo the longest delay, if this client is to declare nothing
+ * @param client the one whose wait queues it shares
  */
 public record DelaySettings(
     ResourceNames names,
@@ -26,7 +30,24 @@ public record DelaySettings(
     boolean packing,
     @Nullable Duration queueTtl,
     DelayUnit precision,
-    @Nullable Duration provisionedUpTo) {
+    @Nullable Duration provisionedUpTo,
+    @Nullable ClientNames client) {
+  /** Returns the longest name that an {@code x-death} of its messages can begin with. */
+  public RouteNames longestNames() {
+    return client != null && client.name().length() > names.name().length() ? client : names;
+  }
+
+  public LayoutRecord layoutRecord() {
+    return new LayoutRecord(
+        ownsTarget || target.isExchange() ? null : target.name(),
+        target.isExchange() ? target.name() : null,
+        singleWaitQueue,
+        client == null ? null : client.client());
+  }
+
+  public long longestRounded() {
+    return RoutePlanner.roundUp(longestMillis(), precision);
+  }
 
   public boolean mayDeclare() {
     return provisionedUpTo == null;

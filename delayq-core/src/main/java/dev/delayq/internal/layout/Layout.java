@@ -36,7 +36,7 @@ public interface Layout {
   /** Returns the wait queues that delays and retries up to this long can need. */
   List<DeclarationGroup> waitQueuesUpTo(long longestMillis);
 
-  /** Names every queue in which a message of any producer can wait, in the order of travel. */
+  /** Names each unshared queue in which a message of any producer can wait, in order of travel. */
   List<String> waitQueueNames();
 
   /** Tells whether this message came by a route that should never deliver before its due time. */

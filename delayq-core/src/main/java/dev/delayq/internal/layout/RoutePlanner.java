@@ -14,7 +14,7 @@ import java.util.List;
  * comes first, because an {@code Expiration} acts on the first queue only: here it is 250, which
  * undoes the rounding. A message ahead can then hold this one up by less than the precision.
  */
-final class RoutePlanner {
+public final class RoutePlanner {
   private static final List<DelayUnit> UNITS = List.of(DelayUnit.values());
 
   /** The steps, smallest first, and by how much their sum exceeds the delay. */
@@ -38,7 +38,7 @@ final class RoutePlanner {
   }
 
   /** Returns every step that a delay up to this long can take, the shortest first. */
-  static List<WaitStep> stepsUpTo(long longestMillis, DelayUnit precision) {
+  public static List<WaitStep> stepsUpTo(long longestMillis, DelayUnit precision) {
     long longest = roundUp(longestMillis, precision);
     List<WaitStep> steps = new ArrayList<>();
     for (int i = UNITS.indexOf(precision); i < UNITS.size(); i++) {

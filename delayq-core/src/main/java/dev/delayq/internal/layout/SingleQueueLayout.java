@@ -18,7 +18,7 @@ final class SingleQueueLayout implements Layout {
   SingleQueueLayout(String waitQueue, Topology topology, Layout retries) {
     this.waitQueue = waitQueue;
     this.target = topology.settings().target();
-    this.needs = List.of(topology.singleWaitQueue(waitQueue));
+    this.needs = topology.singleWaitQueue(waitQueue);
     this.retries = retries;
   }
 

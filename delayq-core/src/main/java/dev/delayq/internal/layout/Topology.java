@@ -1,19 +1,19 @@
 package dev.delayq.internal.layout;
 
-import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
-import dev.delayq.internal.format.WaitStep;
 import dev.delayq.internal.layout.Declaration.Ownership;
 import dev.delayq.internal.layout.Declaration.Role;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The queues, exchanges and bindings of one delay queue. They are part of the stored format. */
 public final class Topology {
@@ -24,27 +24,39 @@ public final class Topology {
 
   private final DelaySettings settings;
   private final ResourceNames names;
-  private final DeclarationGroup exchanges;
+  private final WaitQueues own;
+  private final @Nullable WaitQueues shared;
   private final PublishRoute toParked;
   private final PublishRoute toKeys;
   private final Map<String, PublishRoute> toSuspects = new ConcurrentHashMap<>();
-  private final Map<WaitStep, DeclarationGroup> waitQueues = new ConcurrentHashMap<>();
+
   private final Map<Destination, DeclarationGroup> destinations = new ConcurrentHashMap<>();
 
   public Topology(DelaySettings settings) {
+    this(settings, settings.client() == null ? null : WaitQueues.shared(settings.client()));
+  }
+
+  /** Takes the wait queues of the settings' client, as its other queues have them. */
+  public Topology(DelaySettings settings, @Nullable WaitQueues shared) {
     this.settings = settings;
     this.names = settings.names();
-    this.exchanges =
-        new DeclarationGroup(
-            names.exchanges().stream()
-                .map(name -> Declaration.Exchange.ours(name, "headers"))
-                .toList());
+    this.own = WaitQueues.own(names, settings.layoutRecord());
+    this.shared = shared;
     this.toParked = viaEntry(parkedQueue());
     this.toKeys = viaEntry(keyStream());
   }
 
   public DelaySettings settings() {
     return settings;
+  }
+
+  /** Returns the owner of all its groups but the shared ones. */
+  public WaitQueues own() {
+    return own;
+  }
+
+  public Optional<WaitQueues> shared() {
+    return Optional.ofNullable(shared);
   }
 
   public PublishRoute toParked() {
@@ -78,20 +90,23 @@ public final class Topology {
         : !destination.isExchange() && names.isJobQueue(destination.name());
   }
 
-  /** Every group with bindings needs this one first. */
-  DeclarationGroup exchanges() {
-    return exchanges;
+  /** A user's queue can be full, which stalls the wait queues before it. So it shares none. */
+  WaitQueues before(Destination destination) {
+    return shared != null && isOurs(destination) ? shared : own;
   }
 
-  DeclarationGroup waitQueue(WaitStep step) {
-    return waitQueues.computeIfAbsent(step, this::newWaitQueue);
+  /** Returns the destination's group, after those that its bindings need. */
+  List<DeclarationGroup> needsOf(Destination destination) {
+    return Stream.of(before(destination).exchanges(), own.exchanges(), destination(destination))
+        .distinct()
+        .toList();
   }
 
-  DeclarationGroup destination(Destination destination) {
+  private DeclarationGroup destination(Destination destination) {
     return destinations.computeIfAbsent(destination, this::newDestination);
   }
 
-  DeclarationGroup singleWaitQueue(String name) {
+  List<DeclarationGroup> singleWaitQueue(String name) {
     List<Declaration> group = resourcesOf(settings.target());
     group.add(
         QueueArguments.quorum()
@@ -99,33 +114,27 @@ public final class Topology {
             .deadLetter("", settings.target().name())
             .atLeastOnce()
             .queue(name, Role.SINGLE_WAIT, Ownership.ADOPTED));
-    return new DeclarationGroup(group);
-  }
-
-  private DeclarationGroup newWaitQueue(WaitStep step) {
-    String name = names.waitQueue(step);
-    List<Declaration> group = new ArrayList<>();
-    group.add(
-        QueueArguments.quorum()
-            .ttl(Duration.ofMillis(step.millis()))
-            .deadLetter(names.after(step.unit()), null)
-            .atLeastOnce()
-            .queue(name, Role.WAIT, Ownership.OURS));
-    group.addAll(bindings(Destination.queue(name), step.label(), step.unit().millis()));
-    return new DeclarationGroup(group);
+    DeclarationGroup queues = new DeclarationGroup(own, group);
+    // Only for the record of the layout, which comes with the exchanges.
+    return settings.mayDeclare() ? List.of(own.exchanges(), queues) : List.of(queues);
   }
 
   private DeclarationGroup newDestination(Destination destination) {
+    String label = destination.label();
     List<Declaration> group = resourcesOf(destination);
-    group.addAll(bindings(destination, destination.label(), Long.MAX_VALUE));
+    // Also with shared wait queues, for what waits in its own or is scheduled without the client.
+    group.addAll(own.bindings(destination, label));
+    if (!before(destination).equals(own)) {
+      group.addAll(before(destination).bindings(destination, label));
+    }
     if (!destination.isExchange()) {
-      return new DeclarationGroup(group);
+      return new DeclarationGroup(own, group);
     }
     // A wait queue stalls on 32 unroutable messages, so a queue beside the exchange takes each.
     group.addAll(discardQueue());
-    group.addAll(bindings(Destination.queue(names.discard()), destination.label(), Long.MAX_VALUE));
+    group.addAll(own.bindings(Destination.queue(names.discard()), label));
     return new DeclarationGroup(
-        group, bindings(Destination.queue(names.unrouted()), destination.label(), Long.MAX_VALUE));
+        own, group, own.bindings(Destination.queue(names.unrouted()), label));
   }
 
   /**
@@ -177,27 +186,10 @@ public final class Topology {
   /** Returns the route into a queue that is bound to the entry exchange alone. */
   private PublishRoute viaEntry(Declaration.Queue queue) {
     Destination to = Destination.queue(queue.name());
-    Declaration binding = binding(names.entry(), HeaderNames.FIRST_STEP, to, to.label());
+    Declaration binding = own.entryBinding(to, to.label());
     List<DeclarationGroup> needs =
-        List.of(exchanges, new DeclarationGroup(List.of(queue, binding)));
+        List.of(own.exchanges(), new DeclarationGroup(own, List.of(queue, binding)));
     Map<String, Object> headers = Map.of(HeaderNames.FIRST_STEP, to.label());
     return new PublishRoute(names.entry(), null, headers, null, needs, List.of(), to);
-  }
-
-  /** Binds to the entry exchange, and to the exchange of each unit that can come before. */
-  private List<Declaration.Binding> bindings(Destination to, String label, long fromUnitsBelow) {
-    List<Declaration.Binding> bindings = new ArrayList<>();
-    bindings.add(binding(names.entry(), HeaderNames.FIRST_STEP, to, label));
-    for (DelayUnit unit : DelayUnit.values()) {
-      if (unit.millis() < fromUnitsBelow) {
-        bindings.add(binding(names.after(unit), unit.header(), to, label));
-      }
-    }
-    return bindings;
-  }
-
-  private static Declaration.Binding binding(
-      String exchange, String header, Destination to, String label) {
-    return new Declaration.Binding(exchange, to, Map.of("x-match", "all", header, label));
   }
 }

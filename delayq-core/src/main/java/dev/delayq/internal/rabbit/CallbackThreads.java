@@ -1,7 +1,5 @@
 package dev.delayq.internal.rabbit;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.delayq.Health;
 import dev.delayq.internal.broker.Callbacks;
 import dev.delayq.internal.support.Deadline;
@@ -14,14 +12,23 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The threads that run users' callbacks and listeners, so that no thread of delayq's own does. */
+/**
+ * The threads that run one queue's callbacks and listeners, so that no thread of delayq's own does.
+ */
 public final class CallbackThreads implements Callbacks {
   private static final Logger LOG = LoggerFactory.getLogger(CallbackThreads.class);
   private static final int MAX_THREADS = 16;
   private static final long MAX_EVENT_BYTES = 64L * 1024 * 1024;
 
+  /** What a queue may hold beyond that, so that another's slow listener costs it no event. */
+  private static final long RESERVED_EVENT_BYTES = 1024 * 1024;
+
   /** What an event weighs beside its message's body. It makes the limit 65,536 events at most. */
   private static final long EVENT_BYTES = 1024;
+
+  /** A callback of one queue may call another, whose room it also takes. */
+  private static final ThreadLocal<Boolean> COMPLETES_FUTURES =
+      ThreadLocal.withInitial(() -> false);
 
   // The queues of these two are bounded by the client's limit on unfinished calls.
   private final Pool futures;
@@ -32,41 +39,58 @@ public final class CallbackThreads implements Callbacks {
   /** One thread, so that a listener hears "recovered" after "disconnected". */
   private final Pool listeners;
 
+  private final AtomicLong clientsEventBytes;
   private final AtomicLong eventBytes = new AtomicLong();
   private final LogThrottle warnings = new LogThrottle();
 
-  CallbackThreads(ClientThreads threads) {
+  CallbackThreads(ClientThreads threads, AtomicLong clientsEventBytes) {
     this.futures = threads.newPool("callbacks", MAX_THREADS);
     this.nestedFutures = threads.newPool("nested-callbacks", MAX_THREADS);
     this.listeners = threads.newPool("listener", 1);
-    threads.everyTick(() -> List.of(futures, nestedFutures, listeners).forEach(Pool::probe));
+    this.clientsEventBytes = clientsEventBytes;
   }
 
   @Override
   public Executor forFutures() {
-    return isCompletingFutures() ? nestedFutures : futures;
+    Pool pool = isCompletingFutures() ? nestedFutures : futures;
+    return callback ->
+        pool.execute(
+            () -> {
+              boolean before = COMPLETES_FUTURES.get();
+              COMPLETES_FUTURES.set(true);
+              try {
+                callback.run();
+              } finally {
+                COMPLETES_FUTURES.set(before);
+              }
+            });
   }
 
   @Override
   public boolean isCompletingFutures() {
-    return futures.isCurrentThread() || nestedFutures.isCurrentThread();
+    return COMPLETES_FUTURES.get();
   }
 
   public boolean includeCurrentThread() {
     return isCompletingFutures() || listeners.isCurrentThread();
   }
 
+  /** What is queued still runs. */
+  public void close() {
+    List.of(futures, nestedFutures, listeners).forEach(Pool::shutdown);
+  }
+
   @Override
   public void tellListener(long bodyBytes, Runnable event) {
     long bytes = EVENT_BYTES + bodyBytes;
-    if (eventBytes.getAndAdd(bytes) >= MAX_EVENT_BYTES) {
-      eventBytes.addAndGet(-bytes);
+    if (clientsEventBytes.get() >= MAX_EVENT_BYTES && eventBytes.get() >= RESERVED_EVENT_BYTES) {
       warnOfMissedEvent();
       return;
     }
+    hold(bytes);
     listeners.execute(
         () -> {
-          eventBytes.addAndGet(-bytes);
+          hold(-bytes);
           // Otherwise the client has closed, which a slow listener must not hold up.
           if (listeners.isCurrentThread()) {
             event.run();
@@ -74,6 +98,11 @@ public final class CallbackThreads implements Callbacks {
             warnOfMissedEvent();
           }
         });
+  }
+
+  private void hold(long bytes) {
+    eventBytes.addAndGet(bytes);
+    clientsEventBytes.addAndGet(bytes);
   }
 
   private void warnOfMissedEvent() {
@@ -86,14 +115,10 @@ public final class CallbackThreads implements Callbacks {
 
   /** Waits until the listeners have been told of all that has happened so far. */
   public void awaitListeners(Deadline deadline) {
-    if (listeners.hasThreads()) {
+    if (listeners.hasWork()) {
       CountDownLatch told = new CountDownLatch(1);
       listeners.execute(told::countDown);
-      try {
-        var unused = told.await(deadline.remainingNanos(), NANOSECONDS);
-      } catch (InterruptedException interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      deadline.await(told);
     }
   }
 

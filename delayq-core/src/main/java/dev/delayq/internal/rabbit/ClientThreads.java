@@ -1,5 +1,7 @@
 package dev.delayq.internal.rabbit;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.delayq.Health;
@@ -12,10 +14,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +31,11 @@ import org.slf4j.LoggerFactory;
 public final class ClientThreads implements Timers {
   private static final Logger LOG = LoggerFactory.getLogger(ClientThreads.class);
   private static final Duration TICK = Duration.ofMillis(50);
+
+  private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
+
+  /** amqp-client would take one for each core and connection. They never block. */
+  private static final int DELIVERY_THREADS = 4;
 
   private final String prefix;
   private final Set<Thread> tracked = ConcurrentHashMap.newKeySet();
@@ -32,8 +45,25 @@ public final class ClientThreads implements Timers {
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(work -> track(named("timer", work)));
 
+  /** The threads that the pools borrow, by their factory. Handlers get none of delayq's own. */
+  private final Map<ThreadFactory, ExecutorService> spare = new ConcurrentHashMap<>();
+
+  private final ThreadFactory forOwnWork = work -> named("idle", work);
+  private final ThreadFactory forHandlers = work -> named("idle", work);
+  private final ThreadPoolExecutor deliveries;
+
   ClientThreads(String name) {
     this.prefix = "delayq-" + name + "-";
+    this.deliveries =
+        new ThreadPoolExecutor(
+            DELIVERY_THREADS,
+            DELIVERY_THREADS,
+            KEEP_ALIVE.toMillis(),
+            MILLISECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> track(named("deliveries", work)),
+            (task, closed) -> task.run());
+    deliveries.allowCoreThreadTimeOut(true);
     schedule(TICK, this::tick);
   }
 
@@ -48,22 +78,26 @@ public final class ClientThreads implements Timers {
     return thread;
   }
 
-  /** The threads of a pool with several are numbered. */
   public Pool newPool(String role, int maxThreads) {
-    AtomicInteger made = new AtomicInteger();
-    Pool pool =
-        new Pool(
-            maxThreads,
-            work ->
-                track(named(maxThreads == 1 ? role : role + "-" + made.incrementAndGet(), work)));
-    pools.removeIf(Pool::hasEnded);
-    pools.add(pool);
-    return pool;
+    return keep(new Pool(maxThreads, inRole(role, threadsOf(forOwnWork))));
   }
 
-  /** Runs a step, which must not block, on the timer thread every 50 ms. */
-  public void everyTick(Runnable step) {
+  /** The threads of a user's factory keep the names that it gave them. */
+  public Pool newHandlerPool(String role, int maxThreads, @Nullable ThreadFactory users) {
+    return keep(
+        new Pool(
+            maxThreads, users == null ? inRole(role, threadsOf(forHandlers)) : threadsOf(users)));
+  }
+
+  /** Returns where amqp-client hands deliveries over. */
+  ExecutorService deliveries() {
+    return deliveries;
+  }
+
+  /** Runs a step, which must not block, on the timer thread every 50 ms. Returns what ends that. */
+  public Runnable everyTick(Runnable step) {
     onTick.add(step);
+    return () -> onTick.remove(step);
   }
 
   @Override
@@ -75,9 +109,13 @@ public final class ClientThreads implements Timers {
     }
   }
 
+  public boolean includeCurrentThread() {
+    return tracked.contains(Thread.currentThread());
+  }
+
   /** Runs an action that waits for these threads: at once, or on a new thread if this is one. */
   public void runClose(Runnable action) {
-    if (tracked.contains(Thread.currentThread())) {
+    if (includeCurrentThread()) {
       named("closer", action).start();
     } else {
       action.run();
@@ -101,6 +139,8 @@ public final class ClientThreads implements Timers {
     Deadline drained = Deadline.after(timeout);
     pools.forEach(pool -> pool.close(drained));
     timer.shutdownNow();
+    spare.values().forEach(ExecutorService::shutdown);
+    deliveries.shutdown();
     Deadline ended = Deadline.after(timeout);
     tracked.forEach(thread -> join(thread, ended));
   }
@@ -111,9 +151,47 @@ public final class ClientThreads implements Timers {
     return thread;
   }
 
+  private Pool keep(Pool pool) {
+    pools.removeIf(Pool::hasEnded);
+    pools.add(pool);
+    return pool;
+  }
+
+  private Executor threadsOf(ThreadFactory factory) {
+    return spare.computeIfAbsent(
+        factory,
+        first ->
+            new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                KEEP_ALIVE.toMillis(),
+                MILLISECONDS,
+                new SynchronousQueue<>(),
+                work ->
+                    track(requireNonNull(factory.newThread(work), "the ThreadFactory gave none"))));
+  }
+
+  /** Names a borrowed thread after its work, for logs and thread dumps. */
+  private Executor inRole(String role, Executor threads) {
+    String busy = prefix + role;
+    return work ->
+        threads.execute(
+            () -> {
+              Thread thread = Thread.currentThread();
+              String idle = thread.getName();
+              thread.setName(busy);
+              try {
+                work.run();
+              } finally {
+                thread.setName(idle);
+              }
+            });
+  }
+
   private void tick() {
     try {
       onTick.forEach(this::runTimed);
+      pools.forEach(Pool::tick);
     } finally {
       schedule(TICK, this::tick);
     }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,17 +19,28 @@ final class ConnectionEvents {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectionEvents.class);
 
   private final String name;
-  private final DelayQueueListener listener;
-  private final Callbacks callbacks;
+  private final List<Consumer<Consumer<DelayQueueListener>>> listeners = new ArrayList<>();
   private final List<RecoveringConnection> connections = new CopyOnWriteArrayList<>();
   private boolean hasConnected;
-  private boolean down;
-  private boolean blocked;
+  private Optional<String> down = Optional.empty();
+  private Optional<String> blocked = Optional.empty();
 
-  ConnectionEvents(String name, DelayQueueListener listener, Callbacks callbacks) {
+  ConnectionEvents(String name) {
     this.name = name;
-    this.listener = listener;
-    this.callbacks = callbacks;
+  }
+
+  /** Tells of an outage or an alarm that has begun already too. Returns what ends the listening. */
+  synchronized Runnable listen(DelayQueueListener listener, Callbacks callbacks) {
+    Consumer<Consumer<DelayQueueListener>> told =
+        event -> callbacks.tellListener(0, () -> event.accept(listener));
+    down.ifPresent(why -> told.accept(each -> each.onDisconnected(why)));
+    blocked.ifPresent(why -> told.accept(each -> each.onBlocked(why)));
+    listeners.add(told);
+    return () -> {
+      synchronized (this) {
+        listeners.remove(told);
+      }
+    };
   }
 
   void watch(RecoveringConnection connection) {
@@ -50,7 +62,7 @@ final class ConnectionEvents {
 
   private synchronized void report() {
     Optional<String> outage = first(RecoveringConnection::outage);
-    if (outage.isPresent() && !down) {
+    if (outage.isPresent() && down.isEmpty()) {
       LOG.warn(
           "{} {}: {}",
           name,
@@ -58,22 +70,27 @@ final class ConnectionEvents {
               ? "lost the broker and is reconnecting"
               : "is not connected yet, and keeps trying",
           outage.get());
-      callbacks.tellListener(0, () -> listener.onDisconnected(outage.get()));
-    } else if (outage.isEmpty() && down) {
+      tell(listener -> listener.onDisconnected(outage.get()));
+    } else if (outage.isEmpty() && down.isPresent()) {
       LOG.info("{} is connected{}", name, hasConnected ? " again" : "");
-      callbacks.tellListener(0, listener::onRecovered);
+      tell(DelayQueueListener::onRecovered);
     }
-    down = outage.isPresent();
-    hasConnected |= !down && connections.stream().noneMatch(RecoveringConnection::isUntried);
+    down = outage;
+    hasConnected |=
+        down.isEmpty() && connections.stream().noneMatch(RecoveringConnection::isUntried);
     Optional<String> alarm = first(RecoveringConnection::blockedBy);
-    if (alarm.isPresent() && !blocked) {
+    if (alarm.isPresent() && blocked.isEmpty()) {
       LOG.warn("The broker blocks publishing to {}: {}", name, alarm.get());
-      callbacks.tellListener(0, () -> listener.onBlocked(alarm.get()));
-    } else if (alarm.isEmpty() && blocked) {
+      tell(listener -> listener.onBlocked(alarm.get()));
+    } else if (alarm.isEmpty() && blocked.isPresent()) {
       LOG.info("The broker no longer blocks publishing to {}", name);
-      callbacks.tellListener(0, listener::onUnblocked);
+      tell(DelayQueueListener::onUnblocked);
     }
-    blocked = alarm.isPresent();
+    blocked = alarm;
+  }
+
+  private void tell(Consumer<DelayQueueListener> event) {
+    listeners.forEach(listener -> listener.accept(event));
   }
 
   private Optional<String> first(Function<RecoveringConnection, @Nullable String> problem) {

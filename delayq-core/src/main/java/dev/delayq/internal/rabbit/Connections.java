@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,7 +22,7 @@ public final class Connections {
   private final String name;
   private final Connector connector;
   private final ClientThreads threads;
-  private final CallbackThreads callbacks;
+  private final AtomicLong eventBytes = new AtomicLong();
   private final ConnectionEvents events;
   private final RecoveringConnection consuming;
   private final RecoveringConnection publishing;
@@ -31,12 +31,11 @@ public final class Connections {
   private boolean closed;
 
   /** Connects to nothing yet. */
-  public Connections(String name, Connector connector, DelayQueueListener listener) {
+  public Connections(String name, Connector connector) {
     this.name = name;
     this.connector = connector;
     this.threads = new ClientThreads(name);
-    this.callbacks = new CallbackThreads(threads);
-    this.events = new ConnectionEvents(name, listener, callbacks);
+    this.events = new ConnectionEvents(name);
     this.consuming = newConnection("consuming");
     this.publishing = newConnection("publishing");
     consuming.require(this::warnUnlessRabbitMq);
@@ -59,12 +58,18 @@ public final class Connections {
   }
 
   /** Opens a further connection in the background. The broker shows its role in its name. */
-  public synchronized RecoveringConnection open(String role) {
+  public RecoveringConnection open(String role) {
+    RecoveringConnection connection = openUnwatched(role);
+    events.watch(connection);
+    return connection;
+  }
+
+  /** Like {@link #open}, for one whose outages are not the client's. */
+  public synchronized RecoveringConnection openUnwatched(String role) {
     RecoveringConnection connection = newConnection(role);
     if (closed) {
       connection.close(Deadline.after(Duration.ZERO));
     } else {
-      events.watch(connection);
       connection.start();
     }
     return connection;
@@ -82,8 +87,14 @@ public final class Connections {
     return threads;
   }
 
-  public CallbackThreads callbacks() {
-    return callbacks;
+  /** Each queue has its own, so that its slow callbacks hold up no other's. */
+  public CallbackThreads newCallbacks() {
+    return new CallbackThreads(threads, eventBytes);
+  }
+
+  /** Tells a listener of outages and alarms. Returns what ends that. */
+  public Runnable listen(DelayQueueListener listener, CallbackThreads callbacks) {
+    return events.listen(listener, callbacks);
   }
 
   /** Returns the outages and alarms, under which every route fails for that one reason. */
@@ -92,10 +103,6 @@ public final class Connections {
     return outages.isEmpty() && (consuming.isUntried() || publishing.isUntried())
         ? List.of(new Health.Problem(Health.Kind.DISCONNECTED, "not yet connected to the broker"))
         : outages;
-  }
-
-  public List<Health.Problem> threadProblems() {
-    return Stream.concat(threads.problems().stream(), callbacks.problems().stream()).toList();
   }
 
   public void close(Duration timePerStep) {

@@ -112,6 +112,7 @@ public final class Connector {
     ConnectionFactory factory = template.clone();
     factory.setSocketConfigurator(template.getSocketConfigurator().andThen(socket::set));
     factory.setThreadFactory(work -> threads.track(template.getThreadFactory().newThread(work)));
+    factory.setSharedExecutor(threads.deliveries());
     String login = requireNonNullElse(template.getUsername(), "");
     try {
       Connection opened = factory.newConnection(List.of(address), name);

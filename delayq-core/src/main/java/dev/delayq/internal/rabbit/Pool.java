@@ -1,107 +1,146 @@
 package dev.delayq.internal.rabbit;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.delayq.internal.support.Deadline;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Up to so many threads, which start when there is work and end when they are idle. */
+/**
+ * Runs up to so many tasks at once, on threads that it borrows while it has work. So an idle pool
+ * costs no thread. Callers bound its queue.
+ */
 public final class Pool implements Executor {
   private static final Logger LOG = LoggerFactory.getLogger(Pool.class);
-  private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
   private static final Duration BLOCKED_AFTER = Duration.ofSeconds(10);
 
-  private final ThreadPoolExecutor executor;
-  private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+  private final int maxThreads;
+  private final Executor threads;
+  private final Deque<Runnable> queue = new ArrayDeque<>();
+  private final Set<Thread> members = ConcurrentHashMap.newKeySet();
+
+  /** One thread is called at a time, and calls the next if work is left. A burst needs few then. */
+  private boolean isCalling;
+
+  private boolean isShutDown;
 
   /** When the task that measures the queue should have run. Null if none is waiting. */
   private volatile @Nullable Deadline probeDue;
 
-  /** With {@link Integer#MAX_VALUE} threads no task waits. Otherwise callers bound the queue. */
-  Pool(int maxThreads, ThreadFactory factory) {
-    boolean isUnbounded = maxThreads == Integer.MAX_VALUE;
-    executor =
-        new ThreadPoolExecutor(
-            isUnbounded ? 0 : maxThreads,
-            maxThreads,
-            KEEP_ALIVE.toMillis(),
-            MILLISECONDS,
-            isUnbounded ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(),
-            work -> factory.newThread(() -> asMember(work)),
-            (task, closed) -> task.run());
-    executor.allowCoreThreadTimeOut(true);
+  Pool(int maxThreads, Executor threads) {
+    this.maxThreads = maxThreads;
+    this.threads = threads;
   }
 
   /** After closing, runs the task on the caller's thread. */
   @Override
   public void execute(Runnable task) {
-    executor.execute(
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException | Error bug) {
-            LOG.error("A step of delayq's own failed", bug);
-          }
-        });
+    if (!offer(task)) {
+      run(task);
+    }
   }
 
-  /** Lets the threads end once the queue is empty. */
-  public void shutdown() {
-    executor.shutdown();
+  /** Takes no more tasks. Those that are queued still run. */
+  public synchronized void shutdown() {
+    isShutDown = true;
   }
 
   boolean isCurrentThread() {
-    return threads.contains(Thread.currentThread());
+    return members.contains(Thread.currentThread());
   }
 
-  boolean hasThreads() {
-    return !threads.isEmpty();
+  synchronized boolean hasWork() {
+    return isCalling || !members.isEmpty() || !queue.isEmpty();
   }
 
-  /** Tells whether a task has waited for 10 s, going by the calls of {@link #probe}. */
+  /** Tells whether a task has waited for 10 s, going by the calls of {@link #tick}. */
   boolean isBlocked() {
     Deadline due = probeDue;
     return due != null && due.hasPassed();
   }
 
-  void probe() {
-    if (probeDue == null && !executor.getQueue().isEmpty() && !executor.isShutdown()) {
+  synchronized void tick() {
+    if (!queue.isEmpty() && probeDue == null) {
       probeDue = Deadline.after(BLOCKED_AFTER);
-      execute(() -> probeDue = null);
+      queue.add(() -> probeDue = null);
     }
+    callIfPossible();
   }
 
   /** Runs all that is queued, on the caller's thread if it is not done by the deadline. */
   void close(Deadline deadline) {
-    shutdown();
-    threads.forEach(thread -> ClientThreads.join(thread, deadline));
-    BlockingQueue<Runnable> left = executor.getQueue();
-    for (Runnable task = left.poll(); task != null; task = left.poll()) {
-      task.run();
+    List<Runnable> left;
+    synchronized (this) {
+      isShutDown = true;
+      deadline.await(this, () -> !hasWork());
+      left = List.copyOf(queue);
+      queue.clear();
+    }
+    left.forEach(Pool::run);
+  }
+
+  synchronized boolean hasEnded() {
+    return isShutDown && !hasWork();
+  }
+
+  private synchronized boolean offer(Runnable task) {
+    if (!isShutDown) {
+      // First, so that a task is not kept if its caller is told that there is no thread.
+      call();
+      queue.add(task);
+    }
+    return !isShutDown;
+  }
+
+  private void call() {
+    if (!isCalling && members.size() < maxThreads) {
+      threads.execute(this::work);
+      isCalling = true;
     }
   }
 
-  boolean hasEnded() {
-    return executor.isTerminated();
+  private void callIfPossible() {
+    try {
+      if (!queue.isEmpty()) {
+        call();
+      }
+    } catch (RuntimeException | Error noThread) {
+      LOG.debug("No thread could be had; the next tick tries again", noThread);
+    }
   }
 
-  private void asMember(Runnable work) {
-    threads.add(Thread.currentThread());
+  private void work() {
+    synchronized (this) {
+      members.add(Thread.currentThread());
+      isCalling = false;
+    }
+    for (Runnable task = next(); task != null; task = next()) {
+      run(task);
+      Thread.interrupted();
+    }
+  }
+
+  private synchronized @Nullable Runnable next() {
+    Runnable task = queue.poll();
+    if (task == null) {
+      members.remove(Thread.currentThread());
+      notifyAll();
+    }
+    callIfPossible();
+    return task;
+  }
+
+  private static void run(Runnable task) {
     try {
-      work.run();
-    } finally {
-      threads.remove(Thread.currentThread());
+      task.run();
+    } catch (RuntimeException | Error bug) {
+      LOG.error("A step of delayq's own failed", bug);
     }
   }
 }

@@ -131,7 +131,7 @@ public final class RecoveringConnection {
         null);
   }
 
-  void close(Deadline deadline) {
+  public void close(Deadline deadline) {
     synchronized (this) {
       state = new ConnectionState.Closed();
       notifyAll();

@@ -32,17 +32,24 @@ public final class Client {
   /** The transport ends each call by its deadline; this is for one that fails to. */
   private static final long SLACK_NANOS = SECONDS.toNanos(2);
 
-  private record ClientHealth(List<Health.Problem> problems) implements Health {}
+  private static final Duration TIME_FOR_LAST_RECORDS = Duration.ofMillis(450);
+
+  public static final Health CLOSED =
+      new ClientHealth(List.of(new Health.Problem(Health.Kind.CLOSED, "the client is closed")));
+
+  /** A list of problems, as users see it. */
+  public record ClientHealth(List<Health.Problem> problems) implements Health {}
 
   private final ClientSettings settings;
   private final Transport transport;
-  private final InFlightLimiter limiter = new InFlightLimiter();
+  private final InFlightLimiter limiter;
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean closing = new AtomicBoolean();
   private final List<Supplier<List<Health.Problem>>> problems = new CopyOnWriteArrayList<>();
   private volatile boolean closed;
 
-  public Client(ClientSettings settings, Transport transport) {
+  public Client(ClientSettings settings, Transport transport, InFlightLimiter.Room room) {
+    this.limiter = new InFlightLimiter(room);
     this.settings = settings;
     this.transport = transport;
     problems.add(transport::problems);
@@ -69,7 +76,7 @@ public final class Client {
     try {
       transport.declare(groups);
     } catch (RuntimeException failure) {
-      transport.close();
+      transport.close(Deadline.after(Duration.ZERO));
       throw failure;
     }
   }
@@ -140,6 +147,10 @@ public final class Client {
     return closing.get();
   }
 
+  public boolean isClosed() {
+    return closed;
+  }
+
   public void checkOpen() {
     if (closed) {
       throw closedError();
@@ -152,36 +163,38 @@ public final class Client {
   }
 
   public Health health() {
-    return new ClientHealth(
-        closing.get()
-            ? List.of(new Health.Problem(Health.Kind.CLOSED, "the client is closed"))
-            : problems.stream().flatMap(source -> source.get().stream()).toList());
+    return closing.get()
+        ? CLOSED
+        : new ClientHealth(problems.stream().flatMap(source -> source.get().stream()).toList());
   }
 
   public void close(Duration timeout) {
     Deadline deadline = Deadline.after(Checks.timeout(timeout));
-    boolean first = !closing.getAndSet(true);
-    transport.runClose(first ? () -> shutDown(deadline) : () -> awaitEnd(deadline));
+    transport.runClose(closing(List.of(this), deadline));
   }
 
-  private void shutDown(Deadline deadline) {
+  /** Has these queues take no new consumer, and returns what closes them side by side. */
+  public static Runnable closing(List<Client> queues, Deadline deadline) {
+    List<Client> first = queues.stream().filter(each -> !each.closing.getAndSet(true)).toList();
+    return () -> {
+      shutDown(first, deadline);
+      // A shutdown hook that comes second must not let the JVM halt while the first still drains.
+      queues.forEach(each -> deadline.await(each.ended));
+    };
+  }
+
+  private static void shutDown(List<Client> queues, Deadline deadline) {
     try {
-      // Consumers go first, because their retries and their handlers need the publisher.
-      transport.closeConsumers(deadline);
-      closed = true;
-      limiter.awaitEmpty(deadline);
-      transport.close();
+      // All consumers go first, because their retries and their handlers need any queue's
+      // publisher.
+      queues.forEach(each -> each.transport.stopConsumers(deadline));
+      queues.forEach(each -> each.transport.closeConsumers(deadline));
+      queues.forEach(each -> each.closed = true);
+      queues.forEach(each -> each.limiter.awaitEmpty(deadline));
+      Deadline written = Deadline.after(TIME_FOR_LAST_RECORDS);
+      queues.forEach(each -> each.transport.close(written));
     } finally {
-      ended.countDown();
-    }
-  }
-
-  /** A shutdown hook that comes second must not let the JVM halt while the first still drains. */
-  private void awaitEnd(Deadline deadline) {
-    try {
-      var unused = ended.await(deadline.remainingNanos(), NANOSECONDS);
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
+      queues.forEach(each -> each.ended.countDown());
     }
   }
 

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** The options that every kind of queue has. */
 public record ClientSettings(
     ResourceNames names,
-    boolean connectsLazily,
     Duration publishTimeout,
     Timeouts timeouts,
     DelayQueueListener listener,

@@ -71,7 +71,8 @@ public final class Scheduler {
 
   public void check(UserMessage content, long delayMillis) {
     context.settings().checkProvisioned("the delay", delayMillis);
-    FrameSize.of(content, context.names()).checkFits(context.transport().frameMax());
+    FrameSize.of(content, context.settings().longestNames())
+        .checkFits(context.transport().frameMax());
     if (context.settings().target().isExchange()) {
       checkRoutingKeys(content, "CC");
       checkRoutingKeys(content, "BCC");

@@ -3,6 +3,7 @@ package dev.delayq.internal.support;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.BooleanSupplier;
 
 /** The end of a wait, on the monotonic clock. */
@@ -36,6 +37,16 @@ public final class Deadline {
 
   public Deadline orSooner(Deadline other) {
     return nanos - other.nanos <= 0 ? this : other;
+  }
+
+  /** Tells whether the latch has opened. An interrupt ends the wait and stays set. */
+  public boolean await(CountDownLatch latch) {
+    try {
+      return latch.await(remainingNanos(), NANOSECONDS);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
   }
 
   /**

@@ -7,12 +7,15 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Bounds the calls that have begun and not ended, in number and in bytes. A queue that does not
- * answer can fill the limit, so each other queue has a small reserve, up to twice the limit in all.
+ * Bounds one delay queue's calls that have begun and not ended, in number and in bytes, together
+ * with those of its client's other queues. A first queue that does not answer can fill the limit,
+ * so each other has a small reserve, up to twice the limit in all. So has each other delay queue,
+ * up to three times the limit.
  */
 public final class InFlightLimiter {
   private static final Usage LIMIT = new Usage(10_000, 64L << 20);
   private static final Usage HARD_LIMIT = LIMIT.plus(LIMIT.calls(), LIMIT.bytes());
+  private static final Usage CLIENTS_LIMIT = HARD_LIMIT.plus(LIMIT.calls(), LIMIT.bytes());
   private static final Usage RESERVE = new Usage(200, 16L << 20);
   private static final Usage NONE = new Usage(0, 0);
 
@@ -31,48 +34,73 @@ public final class InFlightLimiter {
     }
   }
 
+  /** What the queues of one client have together. It is their lock too. */
+  public static final class Room {
+    private Usage total = NONE;
+
+    /** Starts empty. */
+    public Room() {}
+  }
+
+  private final Room room;
   private final Map<String, Usage> byQueue = new HashMap<>();
-  private Usage total = NONE;
+  private Usage own = NONE;
+
+  public InFlightLimiter(Room room) {
+    this.room = room;
+  }
 
   /** Waits for room, and tells whether there was any by the deadline. */
-  public synchronized boolean acquire(String queue, long bytes, Deadline deadline)
-      throws InterruptedException {
-    while (!tryAcquire(queue, bytes, false)) {
-      if (deadline.hasPassed()) {
-        return false;
+  public boolean acquire(String queue, long bytes, Deadline deadline) throws InterruptedException {
+    synchronized (room) {
+      while (!tryAcquire(queue, bytes, false)) {
+        if (deadline.hasPassed()) {
+          return false;
+        }
+        NANOSECONDS.timedWait(room, Math.min(deadline.remainingNanos(), LOOK_AGAIN_NANOS));
       }
-      NANOSECONDS.timedWait(this, Math.min(deadline.remainingNanos(), LOOK_AGAIN_NANOS));
+      return true;
     }
-    return true;
   }
 
   /** For a callback thread, which frees room and so cannot wait. It may use twice the limit. */
-  public synchronized boolean acquireWithoutWaiting(String queue, long bytes) {
-    return tryAcquire(queue, bytes, true);
-  }
-
-  public synchronized void release(String queue, long bytes) {
-    byQueue.computeIfPresent(queue, (name, own) -> own.plus(-1, -bytes));
-    total = total.plus(-1, -bytes);
-    if (total.calls() <= CALLS_WORTH_WAKING) {
-      notifyAll();
+  public boolean acquireWithoutWaiting(String queue, long bytes) {
+    synchronized (room) {
+      return tryAcquire(queue, bytes, true);
     }
   }
 
-  public synchronized void awaitEmpty(Deadline deadline) {
-    deadline.await(this, () -> total.calls() == 0);
+  public void release(String queue, long bytes) {
+    synchronized (room) {
+      byQueue.computeIfPresent(queue, (name, route) -> route.plus(-1, -bytes));
+      own = own.plus(-1, -bytes);
+      room.total = room.total.plus(-1, -bytes);
+      if (room.total.calls() <= CALLS_WORTH_WAKING || own.calls() == 0) {
+        room.notifyAll();
+      }
+    }
+  }
+
+  public void awaitEmpty(Deadline deadline) {
+    synchronized (room) {
+      deadline.await(room, () -> own.calls() == 0);
+    }
   }
 
   private boolean tryAcquire(String queue, long bytes, boolean mayExceed) {
-    Usage all = total.plus(1, bytes);
-    Usage before = byQueue.getOrDefault(queue, NONE);
-    Usage own = before.plus(1, bytes);
-    boolean inReserve = before.calls() == 0 || own.fits(RESERVE);
-    if (!all.fits(mayExceed || inReserve ? HARD_LIMIT : LIMIT)) {
+    Usage all = room.total.plus(1, bytes);
+    Usage route = byQueue.getOrDefault(queue, NONE);
+    Usage limit = mayExceed || isInReserve(route, bytes) ? HARD_LIMIT : LIMIT;
+    if (!all.fits(isInReserve(own, bytes) ? CLIENTS_LIMIT : limit)) {
       return false;
     }
-    total = all;
-    byQueue.put(queue, own);
+    room.total = all;
+    own = own.plus(1, bytes);
+    byQueue.put(queue, route.plus(1, bytes));
     return true;
+  }
+
+  private static boolean isInReserve(Usage before, long bytes) {
+    return before.calls() == 0 || before.plus(1, bytes).fits(RESERVE);
   }
 }

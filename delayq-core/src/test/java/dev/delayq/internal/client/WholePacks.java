@@ -3,6 +3,7 @@ package dev.delayq.internal.client;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.Message;
 import dev.delayq.Scheduled;
+import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.Timing;
@@ -14,9 +15,11 @@ import dev.delayq.internal.schedule.ClientSettings;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.schedule.Request;
 import dev.delayq.internal.schedule.Scheduler;
+import dev.delayq.internal.support.InFlightLimiter;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -29,12 +32,15 @@ public final class WholePacks {
       ConnectionFactory factory, String name, List<Message> messages, Duration delay) {
     DelayQueueBuilder builder = new DelayQueueBuilder();
     builder.name(name).connectionFactory(factory);
-    ClientSettings settings = builder.clientSettings();
-    RabbitTransport transport =
-        new RabbitTransport(builder.connections(settings), settings, true, Clock.systemUTC());
-    transport.start();
-    Client client = new Client(settings, transport);
-    Topology topology = Topologies.of(name);
+    ClientSettings settings = builder.options().settings(builder.names(), List.of());
+    Host.Access access =
+        RabbitHost.openAlone(
+            new QueueDescription(
+                builder.options(), Topologies.of(name).settings(), null, Clock.systemUTC(), true),
+            new HashSet<>());
+    Transport transport = access.transport();
+    Client client = new Client(settings, transport, new InFlightLimiter.Room());
+    Topology topology = access.topology();
     List<Runnable> timers = new ArrayList<>();
     Packer packer =
         new Packer(

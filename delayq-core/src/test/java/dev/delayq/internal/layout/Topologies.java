@@ -15,7 +15,8 @@ public final class Topologies {
   public static Map<String, Object> waitQueueArguments(String name, Duration delay) {
     WaitStep step = RoutePlanner.plan(delay.toMillis(), DelayUnit.HUNDRED_MILLIS).steps().get(0);
     return of(name)
-        .waitQueue(step)
+        .own()
+        .queue(step)
         .all(Declaration.Queue.class)
         .findFirst()
         .orElseThrow()
@@ -33,6 +34,7 @@ public final class Topologies {
             false,
             null,
             DelayUnit.HUNDRED_MILLIS,
+            null,
             null));
   }
 }

@@ -11,7 +11,8 @@ import org.junit.jupiter.api.Test;
 class InFlightLimiterTest {
   private static final long MIB = 1 << 20;
 
-  private final InFlightLimiter limiter = new InFlightLimiter();
+  private final InFlightLimiter.Room room = new InFlightLimiter.Room();
+  private InFlightLimiter limiter = new InFlightLimiter(room);
 
   @Test
   void aQueueThatFillsTheLimitLeavesEachOtherAReserve() throws Exception {
@@ -40,6 +41,23 @@ class InFlightLimiterTest {
 
     assertThat(calls).isEqualTo(20_000);
     assertThat(limiter.acquireWithoutWaiting("another", 1)).isFalse();
+  }
+
+  @Test
+  void aDelayQueueThatFillsAllItsReservesLeavesTheClientsOthersOne() throws Exception {
+    int calls = 0;
+    for (int queue = 0; queue < 100; queue++) {
+      calls += fill("queue " + queue, 1);
+    }
+
+    limiter = new InFlightLimiter(room);
+    assertThat(fill("queue 0", 1)).isEqualTo(200);
+    for (int others = 0; others < 100; others++) {
+      limiter = new InFlightLimiter(room);
+      calls += fill("queue 0", 1);
+    }
+
+    assertThat(calls + 200).isEqualTo(30_000);
   }
 
   @Test

@@ -17,7 +17,6 @@ import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.rabbit.AmqpConnection;
 import dev.delayq.internal.rabbit.AmqpErrors;
 import dev.delayq.internal.rabbit.RecoveringConnection;
-import dev.delayq.internal.rabbit.declare.TopologyManager;
 import dev.delayq.internal.support.Deadline;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,23 +34,35 @@ final class AmqpKeyStream implements KeyStream {
   private static final String OFFSET = "x-stream-offset";
   private static final Duration MARK_TIMEOUT = Duration.ofSeconds(3);
 
-  private final RecoveringConnection connection;
-  private final TopologyManager manager;
+  private final StreamKeyLog.Shared shared;
   private final Topology topology;
   private final KeyWriter writer;
   private final Duration publishTimeout;
+  private final Runnable wake;
+
+  /** Null unless the node of the client's connection has had no replica of this stream. */
+  private @Nullable RecoveringConnection ownConnection;
+
+  private boolean closed;
 
   AmqpKeyStream(
-      RecoveringConnection connection,
-      TopologyManager manager,
+      StreamKeyLog.Shared shared,
       Topology topology,
       KeyWriter writer,
-      Duration publishTimeout) {
-    this.connection = connection;
-    this.manager = manager;
+      Duration publishTimeout,
+      Runnable wake) {
+    this.shared = shared;
     this.topology = topology;
     this.writer = writer;
     this.publishTimeout = publishTimeout;
+    this.wake = wake;
+  }
+
+  synchronized void close() {
+    closed = true;
+    if (ownConnection != null) {
+      ownConnection.close(Deadline.after(Duration.ofMillis(200)));
+    }
   }
 
   @Override
@@ -102,23 +113,35 @@ final class AmqpKeyStream implements KeyStream {
   }
 
   private Cursor subscribe(Object start, boolean redeclare) throws IOException {
-    manager.declareNow(topology.toKeys().needs(), redeclare);
-    AmqpConnection open = connection.await();
+    shared.manager().declareNow(topology.toKeys().needs(), redeclare);
+    AmqpConnection open = connection().await();
     String alarm = open.blockedBy();
     if (alarm != null) {
       throw new DelayQueueException(Reason.UNREACHABLE, "the broker has an alarm: " + alarm, null);
     }
-    Subscription subscription = new Subscription(open, open.takeChannel());
+    Subscription subscription = new Subscription(open, open.takeChannel(), wake);
     try {
       subscription.start(topology.settings().names().keys(), start);
       return subscription;
     } catch (IOException | RuntimeException failure) {
       subscription.close();
       if (AmqpErrors.replyCode(failure) == AMQP.PRECONDITION_FAILED) {
-        // A stream is read from a replica on the same node, and this node has none. Try the next.
-        open.abort(AmqpErrors.describe(failure));
+        tryNextNode(open, AmqpErrors.describe(failure));
       }
       throw failure;
+    }
+  }
+
+  private synchronized RecoveringConnection connection() {
+    return requireNonNullElse(ownConnection, shared.connection());
+  }
+
+  /** A stream is read from a replica on the same node. Other streams keep their connection. */
+  private synchronized void tryNextNode(AmqpConnection tried, String why) {
+    if (ownConnection == null && !closed) {
+      ownConnection = shared.connections().openUnwatched(topology.settings().names().keys());
+    } else if (!tried.equals(shared.connection().current())) {
+      tried.abort(why);
     }
   }
 
@@ -126,11 +149,12 @@ final class AmqpKeyStream implements KeyStream {
   private static final class Subscription implements Cursor {
     private final AmqpConnection connection;
     private final Channel channel;
+    private final Runnable wake;
     private final Deque<Delivery> received = new ArrayDeque<>();
     private @Nullable String whyEnded;
-    private boolean isWoken;
 
-    Subscription(AmqpConnection connection, Channel channel) {
+    Subscription(AmqpConnection connection, Channel channel, Runnable wake) {
+      this.wake = wake;
       this.connection = connection;
       this.channel = channel;
     }
@@ -164,9 +188,8 @@ final class AmqpKeyStream implements KeyStream {
     }
 
     @Override
-    public synchronized void wake() {
-      isWoken = true;
-      notifyAll();
+    public void wake() {
+      wake.run();
     }
 
     @Override
@@ -184,8 +207,8 @@ final class AmqpKeyStream implements KeyStream {
     }
 
     private synchronized @Nullable Delivery take(Duration timeout) throws IOException {
-      Deadline.after(timeout).await(this, () -> isWoken || whyEnded != null || !received.isEmpty());
-      isWoken = false;
+      Deadline.after(timeout).await(this, () -> whyEnded != null || !received.isEmpty());
+
       if (Thread.currentThread().isInterrupted()) {
         throw new DelayQueueException(
             Reason.INTERRUPTED, "Interrupted while reading the key stream", null);
@@ -195,16 +218,22 @@ final class AmqpKeyStream implements KeyStream {
       return received.poll();
     }
 
-    private synchronized void receive(Delivery delivery) {
-      if (whyEnded == null) {
-        received.add(delivery);
-        notifyAll();
+    private void receive(Delivery delivery) {
+      synchronized (this) {
+        if (whyEnded == null) {
+          received.add(delivery);
+          notifyAll();
+        }
       }
+      wake();
     }
 
-    private synchronized void end(String why) {
-      whyEnded = requireNonNullElse(whyEnded, why);
-      notifyAll();
+    private void end(String why) {
+      synchronized (this) {
+        whyEnded = requireNonNullElse(whyEnded, why);
+        notifyAll();
+      }
+      wake();
     }
   }
 }

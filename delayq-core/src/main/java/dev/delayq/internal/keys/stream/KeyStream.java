@@ -27,10 +27,10 @@ interface KeyStream {
 
   /** A subscription. */
   interface Cursor extends AutoCloseable {
-    /** Returns null if nothing comes in time, or after {@link #wake}. */
+    /** Returns null if nothing comes in time. */
     @Nullable Batch poll(Duration timeout) throws IOException;
 
-    /** Ends a poll early, from any thread. */
+    /** Has the reader look again, as it does when a batch comes. Any thread may call it. */
     void wake();
 
     @Override

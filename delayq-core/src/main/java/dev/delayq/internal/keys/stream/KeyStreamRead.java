@@ -75,13 +75,14 @@ final class KeyStreamRead {
     }
   }
 
-  /** Takes the next batch, if one comes in time. */
-  void follow(Duration timeout) throws IOException {
+  /** Takes the next batch, and tells whether one had come. */
+  boolean follow() throws IOException {
     snapshots.write(this::wake);
-    KeyStream.Batch batch = requireNonNull(cursor).poll(timeout);
+    KeyStream.Batch batch = requireNonNull(cursor).poll(Duration.ZERO);
     if (batch != null) {
       take(batch);
     }
+    return batch != null;
   }
 
   void beginSnapshot() {
@@ -93,7 +94,7 @@ final class KeyStreamRead {
     return cursor != null;
   }
 
-  void wake() {
+  private void wake() {
     Optional.ofNullable(cursor).ifPresent(KeyStream.Cursor::wake);
   }
 

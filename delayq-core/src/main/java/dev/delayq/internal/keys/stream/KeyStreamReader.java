@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,7 +36,7 @@ import org.slf4j.LoggerFactory;
 final class KeyStreamReader {
   private static final Logger LOG = LoggerFactory.getLogger(KeyStreamReader.class);
   private static final Duration LONG_WAIT = Duration.ofSeconds(2);
-  private static final Duration IDLE = Duration.ofSeconds(1);
+
   private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(5));
   private static final Duration AFTER_NO_ROOM = Duration.ofMinutes(1);
   private static final Duration LOSS_SHOWN_FOR = Duration.ofDays(1);
@@ -46,6 +47,7 @@ final class KeyStreamReader {
    * What a reader works with.
    *
    * @param heap the most bytes that the JVM will use
+   * @param otherTables the bytes that the tables of the client's other queues take
    */
   record Context(
       KeyStream stream,
@@ -54,11 +56,13 @@ final class KeyStreamReader {
       Ticker ticker,
       RandomGenerator random,
       Snapshots.Sizes sizes,
-      long heap) {
+      long heap,
+      LongSupplier otherTables) {
 
     /** An OutOfMemoryError would strike any thread of the application, and name no cause. */
     void checkRoom(long tableBytes) {
-      if (tableBytes > heap / 3 * 2) {
+      // A small table is not what fills the heap.
+      if (tableBytes > heap / 100 && tableBytes + otherTables.getAsLong() > heap / 3 * 2) {
         throw new NoRoom();
       }
     }
@@ -107,9 +111,10 @@ final class KeyStreamReader {
   /** Set while loading the table again would only fail again. */
   private @Nullable DelayQueueException noRoom;
 
-  // Only the key reader thread uses these.
+  // Only the thread that works uses these.
   private KeyTable.@Nullable Ends inherited;
   private int failures;
+  private boolean isIdle;
 
   KeyStreamReader(Context context) {
     this.context = context;
@@ -175,19 +180,25 @@ final class KeyStreamReader {
   void close() {
     synchronized (this) {
       closed = true;
-      notifyAll();
     }
     failImpatient(Failures.closed());
-    Optional.ofNullable(read).ifPresent(KeyStreamRead::wake);
   }
 
-  /** The loop of the key reader thread. */
-  void run() {
+  /** Works until it would have to wait for a question or a batch. Returns how long to back off. */
+  Duration work() {
+    synchronized (this) {
+      noRoom = null;
+    }
     Duration pause = Duration.ZERO;
-    while (awaitWork(pause)) {
+    isIdle = false;
+    while (!closed && !isIdle && pause.isZero()) {
       pause = step();
     }
-    discard();
+    if (closed) {
+      discard();
+      return Duration.ZERO;
+    }
+    return pause;
   }
 
   /**
@@ -203,8 +214,8 @@ final class KeyStreamReader {
         if (isSnapshotDue()) {
           caughtUp.beginSnapshot();
         }
-      } else if (current != null && current.isSubscribed()) {
-        current.follow(IDLE);
+      } else {
+        isIdle = current == null || !current.isSubscribed() || !current.follow();
       }
       lastFailure = null;
       failures = 0;
@@ -326,8 +337,6 @@ final class KeyStreamReader {
             Deadline.after(LONG_WAIT, context.ticker()),
             new CompletableFuture<>());
     queries.add(query);
-    notifyAll();
-    Optional.ofNullable(read).ifPresent(KeyStreamRead::wake);
     return query.answer();
   }
 
@@ -335,17 +344,6 @@ final class KeyStreamReader {
     openQueries().stream()
         .filter(query -> !query.isPatient())
         .forEach(query -> query.answer().completeExceptionally(failure));
-  }
-
-  private synchronized boolean awaitWork(Duration pause) {
-    if (pause.isZero()) {
-      Deadline.after(IDLE, context.ticker())
-          .await(this, () -> closed || isSubscribed() || !openQueries().isEmpty());
-    } else {
-      Deadline.after(pause, context.ticker()).await(this, () -> closed);
-    }
-    noRoom = null;
-    return !closed;
   }
 
   private synchronized List<Query<?>> openQueries() {

@@ -9,6 +9,8 @@ import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.keys.KeyTable;
 import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.rabbit.ClientThreads;
+import dev.delayq.internal.rabbit.Connections;
+import dev.delayq.internal.rabbit.Pool;
 import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
 import dev.delayq.internal.rabbit.publish.Publisher;
@@ -20,35 +22,53 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/**
- * The key log in a RabbitMQ stream. It has a connection of its own, so that a record never queues
- * behind the messages that wait for it.
- */
+/** The key log in a RabbitMQ stream. */
 public final class StreamKeyLog implements KeyLog {
-  private final ClientThreads threads;
-  private final Publisher publisher;
-  private final KeyWriter writer;
-  private final KeyStreamReader reader;
-  private final BrokerClock brokerClock;
-  private final AtomicBoolean isReading = new AtomicBoolean();
-
-  public StreamKeyLog(
+  /**
+   * What the key logs of one client share. They have a connection of their own, so that a record
+   * never queues behind the messages that wait for it.
+   *
+   * @param tableBytes the size of all their tables, as of each one's last read
+   */
+  public record Shared(
+      Connections connections,
       RecoveringConnection connection,
       TopologyManager manager,
-      Topology topology,
-      ClientThreads threads,
-      Duration publishTimeout,
-      Clock clock) {
-    ResourceNames names = topology.settings().names();
+      Publisher publisher,
+      AtomicLong tableBytes) {
+    public static Shared open(
+        Connections connections, TopologyManager manager, Duration publishTimeout, Clock clock) {
+      RecoveringConnection connection = connections.open("keys");
+      Publisher publisher = new Publisher(connection, manager, publishTimeout, clock);
+      publisher.start(connections.threads());
+      return new Shared(connections, connection, manager, publisher, new AtomicLong());
+    }
+  }
 
-    this.threads = threads;
-    this.publisher = new Publisher(connection, manager, publishTimeout, clock);
+  private final Publisher.Share publisher;
+  private final KeyWriter writer;
+  private final AmqpKeyStream stream;
+  private final KeyStreamReader reader;
+  private final Pool readerThread;
+  private final OnDemand reading;
+  private final BrokerClock brokerClock;
+  private final AtomicLong allTables;
+  private final AtomicLong ownTable = new AtomicLong();
+  private final Runnable stopTicks;
+
+  public StreamKeyLog(Shared shared, Topology topology, Duration publishTimeout, Clock clock) {
+    ResourceNames names = topology.settings().names();
+    ClientThreads threads = shared.connections().threads();
+    this.allTables = shared.tableBytes();
+    this.publisher = shared.publisher().newShare();
     this.writer = new KeyWriter(publisher, topology, Ticker.SYSTEM);
-    KeyStream stream = new AmqpKeyStream(connection, manager, topology, writer, publishTimeout);
+    this.readerThread = threads.newPool("key-reader", 1);
+    this.reading = new OnDemand(readerThread, this::read);
+    this.stream = new AmqpKeyStream(shared, topology, writer, publishTimeout, reading::ask);
     this.reader =
         new KeyStreamReader(
             new KeyStreamReader.Context(
@@ -58,13 +78,10 @@ public final class StreamKeyLog implements KeyLog {
                 Ticker.SYSTEM,
                 new Random(),
                 Snapshots.Sizes.DEFAULT,
-                Runtime.getRuntime().maxMemory()));
+                Runtime.getRuntime().maxMemory(),
+                () -> allTables.get() - ownTable.get()));
     this.brokerClock = new BrokerClock(stream, names.name(), clock, Ticker.SYSTEM);
-  }
-
-  public void start() {
-    publisher.start(threads);
-    threads.everyTick(writer::tick);
+    this.stopTicks = threads.everyTick(this::tick);
   }
 
   @Override
@@ -86,12 +103,12 @@ public final class StreamKeyLog implements KeyLog {
 
   @Override
   public <T> CompletableFuture<T> lookUp(Function<KeyTable, T> question) {
-    return startedReader().ask(question);
+    return asked(reader.ask(question));
   }
 
   @Override
   public CompletableFuture<Verdict> verify(KeyRecord.Claim claim) {
-    return startedReader().askPatiently(table -> table.verdict(claim));
+    return asked(reader.askPatiently(table -> table.verdict(claim)));
   }
 
   @Override
@@ -101,7 +118,8 @@ public final class StreamKeyLog implements KeyLog {
 
   @Override
   public void keep() {
-    startedReader().keep();
+    reader.keep();
+    reading.ask();
   }
 
   @Override
@@ -121,16 +139,30 @@ public final class StreamKeyLog implements KeyLog {
   }
 
   public void close() {
+    stopTicks.run();
     reader.close();
     publisher.close();
     writer.close();
+    // It unsubscribes on its own thread.
+    reading.askNow();
+    readerThread.shutdown();
+    stream.close();
   }
 
-  /** A client that only schedules and cancels reads nothing. */
-  private KeyStreamReader startedReader() {
-    if (!isReading.get() && !isReading.getAndSet(true)) {
-      threads.start("key-reader", reader::run);
-    }
-    return reader;
+  private <T> CompletableFuture<T> asked(CompletableFuture<T> answer) {
+    reading.ask();
+    return answer;
+  }
+
+  private Duration read() {
+    Duration pause = reader.work();
+    long bytes = reader.table().map(KeyTable::bytes).orElse(0L);
+    allTables.addAndGet(bytes - ownTable.getAndSet(bytes));
+    return pause;
+  }
+
+  private void tick() {
+    writer.tick();
+    reading.tick();
   }
 }

@@ -57,6 +57,10 @@ final class MissingQueues {
     }
   }
 
+  synchronized void close() {
+    rpc.close();
+  }
+
   private int declare(Channel channel) throws IOException {
     return channel
         .queueDeclare(watchQueue, true, false, true, Map.of("x-queue-type", "classic"))

@@ -1,23 +1,24 @@
 package dev.delayq.internal.rabbit.admin;
 
 import dev.delayq.internal.broker.Administration;
-import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.rabbit.RpcChannel;
-import dev.delayq.internal.rabbit.declare.TopologyManager;
+import dev.delayq.internal.rabbit.declare.KeptTopology;
 import dev.delayq.internal.support.Text;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Counts, purges, deletes and browses queues on RabbitMQ. */
 public final class RabbitAdmin implements Administration {
   private final RecoveringConnection connection;
-  private final TopologyManager topology;
-  private final ResourceNames names;
+  private final KeptTopology topology;
+  private final RouteNames names;
   private final Runnable beforeDelete;
 
   /** Null for a client that may declare nothing. */
@@ -25,8 +26,8 @@ public final class RabbitAdmin implements Administration {
 
   public RabbitAdmin(
       RecoveringConnection connection,
-      TopologyManager topology,
-      ResourceNames names,
+      KeptTopology topology,
+      RouteNames names,
       boolean mayDeclare,
       Runnable beforeDelete) {
     this.connection = connection;
@@ -85,6 +86,27 @@ public final class RabbitAdmin implements Administration {
             }
           }
         });
+  }
+
+  @Override
+  public boolean hasExchange(String name) {
+    try (RpcChannel rpc = new RpcChannel(connection)) {
+      return rpc.callIfExists(
+              "look up exchange " + Text.quote(name), on -> on.exchangeDeclarePassive(name))
+          .isPresent();
+    }
+  }
+
+  @Override
+  public void declareExchange(String name) {
+    try (RpcChannel rpc = new RpcChannel(connection)) {
+      rpc.call(
+          "declare exchange " + Text.quote(name), on -> on.exchangeDeclare(name, "fanout", true));
+    }
+  }
+
+  public void close() {
+    Optional.ofNullable(missingQueues).ifPresent(MissingQueues::close);
   }
 
   @Override

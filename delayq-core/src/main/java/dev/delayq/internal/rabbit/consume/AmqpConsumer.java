@@ -7,7 +7,6 @@ import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.broker.Consuming.Plan;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.rabbit.CallbackThreads;
-import dev.delayq.internal.rabbit.ClientThreads;
 import dev.delayq.internal.rabbit.Connections;
 import dev.delayq.internal.rabbit.Pool;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
@@ -29,20 +28,21 @@ public final class AmqpConsumer implements ConsumerHandle {
   private final HandlerThreads handlers;
   private final QueueConsumer consumer;
 
+  /** Takes a pool of the plan's concurrency for the handlers, and shuts it down at its end. */
   public AmqpConsumer(
       Connections connections,
       TopologyManager topology,
+      CallbackThreads callbacks,
+      Pool handlerThreads,
       ConsumerContext context,
       Plan plan,
       DeliveryProcessor processor) {
-    ClientThreads threads = connections.threads();
-    Pool channelThreads = threads.newPool("consumer", Integer.MAX_VALUE);
+    Pool channelThreads = connections.threads().newPool("consumer", Integer.MAX_VALUE);
     this.queue = plan.source().queue();
-    this.callbacks = connections.callbacks();
+    this.callbacks = callbacks;
     this.channels =
         new AmqpChannels(connections.consuming(), topology, plan.source(), channelThreads);
-    this.handlers =
-        new HandlerThreads(threads.newPool("handler", plan.concurrency()), this::consumer);
+    this.handlers = new HandlerThreads(handlerThreads, this::consumer);
     this.consumer = new QueueConsumer(plan, processor, context, channels, handlers);
     Futures.whenDone(
         consumer.ended,
@@ -96,7 +96,7 @@ public final class AmqpConsumer implements ConsumerHandle {
   public void close(Duration timeout) {
     Deadline deadline = Deadline.after(Checks.timeout(timeout));
     if (callbacks.includeCurrentThread() || handlers.current() != null) {
-      consumer.close(deadline, handlers.current());
+      beginClosing(deadline);
     } else {
       closeAll(List.of(this), deadline);
       callbacks.awaitListeners(Deadline.after(ConsumerState.TIME_TO_HAND_BACK));
@@ -105,7 +105,7 @@ public final class AmqpConsumer implements ConsumerHandle {
 
   /** Closes them side by side, and waits for all but the one whose handler is calling. */
   public static void closeAll(List<AmqpConsumer> consumers, Deadline deadline) {
-    consumers.forEach(each -> each.consumer.close(deadline, each.handlers.current()));
+    consumers.forEach(each -> each.beginClosing(deadline));
     Deadline end =
         Deadline.after(
             ConsumerState.TIME_TO_HAND_BACK
@@ -114,6 +114,10 @@ public final class AmqpConsumer implements ConsumerHandle {
     consumers.stream()
         .filter(each -> each.handlers.current() == null)
         .forEach(each -> each.awaitEnd(end));
+  }
+
+  public void beginClosing(Deadline deadline) {
+    consumer.close(deadline, handlers.current());
   }
 
   public void abort() {

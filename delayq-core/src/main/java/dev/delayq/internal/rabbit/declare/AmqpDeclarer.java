@@ -4,6 +4,7 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.layout.Declaration.Ownership;
 import dev.delayq.internal.layout.DeclarationGroup;
@@ -18,7 +19,7 @@ final class AmqpDeclarer implements Declarer {
 
   private final DeclaringChannels channels;
   private final FlushQueues flushQueues;
-  private final ResourceNames names;
+  private final RouteNames names;
   private final boolean mayDeclare;
   private final Set<Declaration> lookUpRefused = ConcurrentHashMap.newKeySet();
 
@@ -26,10 +27,7 @@ final class AmqpDeclarer implements Declarer {
   private final Set<String> unflushed = ConcurrentHashMap.newKeySet();
 
   AmqpDeclarer(
-      DeclaringChannels channels,
-      FlushQueues flushQueues,
-      ResourceNames names,
-      boolean mayDeclare) {
+      DeclaringChannels channels, FlushQueues flushQueues, RouteNames names, boolean mayDeclare) {
     this.names = names;
     this.channels = channels;
     this.flushQueues = flushQueues;
@@ -81,7 +79,10 @@ final class AmqpDeclarer implements Declarer {
   private Stream<Declaration.Resource> resourcesOf(DeclarationGroup group) {
     return group
         .all(Declaration.Resource.class)
-        .filter(each -> mayDeclare || !each.name().equals(names.discard()));
+        .filter(
+            each ->
+                mayDeclare
+                    || !(names instanceof ResourceNames own && each.name().equals(own.discard())));
   }
 
   private void declare(RpcChannel rpc, Declaration.Resource resource) {

@@ -77,6 +77,10 @@ final class DeclaredGroups {
     this.ticker = ticker;
   }
 
+  boolean contains(DeclarationGroup group) {
+    return declared.contains(group);
+  }
+
   boolean containsAll(List<DeclarationGroup> groups) {
     return declared.containsAll(groups);
   }

@@ -3,7 +3,7 @@ package dev.delayq.internal.rabbit.declare;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.delayq.DelayQueueException;
-import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.rabbit.RpcChannel;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Failures;
@@ -38,14 +38,14 @@ final class FlushQueues {
   static final Duration WAIT_FOR_DELETE = Duration.ofMillis(200);
 
   private final DeclaringChannels channels;
-  private final ResourceNames names;
+  private final RouteNames names;
   private final Executor workers;
   private final Set<String> undeleted = ConcurrentHashMap.newKeySet();
 
   /** A random start keeps clients from taking each other's names. */
   private int next = ThreadLocalRandom.current().nextInt(NAMES);
 
-  FlushQueues(DeclaringChannels channels, ResourceNames names, Executor workers) {
+  FlushQueues(DeclaringChannels channels, RouteNames names, Executor workers) {
     this.channels = channels;
     this.names = names;
     this.workers = workers;

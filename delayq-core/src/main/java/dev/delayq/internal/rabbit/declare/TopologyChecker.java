@@ -89,9 +89,9 @@ final class TopologyChecker {
         continue;
       }
       try {
-        boolean wasDeclared = declared.containsAll(List.of(group));
+        boolean wasDeclared = declared.contains(group);
         if (!declarer.exists(group) || !wasDeclared) {
-          if (wasDeclared && declared.containsAll(List.of(group))) {
+          if (wasDeclared && declared.contains(group)) {
             LOG.warn("A queue or exchange of {} has been deleted; declaring it again", name);
           }
           declared.redeclareAll();

@@ -1,10 +1,10 @@
 package dev.delayq.internal.rabbit.declare;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.delayq.DelayQueueException;
-import dev.delayq.Health;
 import dev.delayq.internal.broker.Timeouts;
-import dev.delayq.internal.broker.Timers;
-import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.rabbit.ClientThreads;
 import dev.delayq.internal.rabbit.RecoveringConnection;
@@ -13,72 +13,91 @@ import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import dev.delayq.internal.support.LogThrottle;
-import dev.delayq.internal.support.Ticker;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Declares groups on request, on threads of its own, and runs the {@link TopologyChecker}. */
+/** Declares groups on request, each by the {@link KeptTopology} of its owner. */
 public final class TopologyManager {
   private static final Logger LOG = LoggerFactory.getLogger(TopologyManager.class);
   private static final int MAX_DECLARERS = 8;
+  private static final int MAX_CHECKERS = 4;
   private static final Backoff BETWEEN_TRIES =
       new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5));
 
   private final RecoveringConnection connection;
   private final Timeouts timeouts;
-  private final Timers timers;
-  private final String name;
-  private final Executor workers;
-  private final DeclaringChannels channels;
-  private final DeclaredGroups declared;
-  private final TopologyChecker checker;
+  private final ClientThreads threads;
+  private final Map<Object, KeptTopology> byOwner = new ConcurrentHashMap<>();
   private final LogThrottle warnings = new LogThrottle();
-  private Deadline nextRound;
-  private boolean checkAllWanted;
-  private boolean checking;
-  private boolean closed;
 
-  public TopologyManager(
-      RecoveringConnection connection,
-      ResourceNames names,
-      boolean mayDeclare,
-      ClientThreads threads) {
+  /** Starting many queues at once must not take a thread and a channel for each. */
+  private final Executor workers;
+
+  /** Apart from the workers, so that no publish waits for the checks of other queues. */
+  private final Executor checks;
+
+  private final Executor flusher;
+  private final Executor flushQueues;
+
+  public TopologyManager(RecoveringConnection connection, ClientThreads threads) {
     this.connection = connection;
     this.timeouts = connection.timeouts();
-    this.timers = threads;
-    this.nextRound = Deadline.after(timeouts.betweenLookUps());
-    this.name = names.name();
+    this.threads = threads;
     this.workers = threads.newPool("declarer", MAX_DECLARERS);
-    this.channels = new DeclaringChannels(connection);
-    FlushQueues flushQueues =
-        new FlushQueues(channels, names, threads.newPool("flush-queue", FlushQueues.MAX_AT_ONCE));
-    Declarer declarer = new AmqpDeclarer(channels, flushQueues, names, mayDeclare);
-    this.declared =
-        new DeclaredGroups(declarer, workers, threads.newPool("flusher", 1), name, Ticker.SYSTEM);
-    this.checker =
-        new TopologyChecker(declarer, declared, name, timeouts.betweenBinds(), Ticker.SYSTEM);
+    this.checks = threads.newPool("checker", MAX_CHECKERS);
+    this.flusher = threads.newPool("flusher", 1);
+    this.flushQueues = threads.newPool("flush-queue", FlushQueues.MAX_AT_ONCE);
+    connection.addListener(() -> byOwner.values().forEach(KeptTopology::connectionChanged));
+    threads.everyTick(() -> byOwner.values().forEach(KeptTopology::startCheckIfDue));
   }
 
-  public void start(ClientThreads threads) {
-    connection.addListener(declared::connectionChanged);
-    connection.addListener(this::checkAll);
-    threads.everyTick(this::startCheckIfDue);
+  /** Declares and repairs the groups of this owner, until {@link #release}. */
+  public KeptTopology keep(Object owner, RouteNames names, boolean mayDeclare) {
+    KeptTopology kept =
+        new KeptTopology(connection, names, mayDeclare, workers, checks, flusher, flushQueues);
+    byOwner.put(owner, kept);
+    return kept;
+  }
+
+  public void release(Object owner) {
+    byOwner.remove(owner);
   }
 
   public boolean isDeclared(List<DeclarationGroup> groups) {
-    return declared.containsAll(groups);
+    for (DeclarationGroup group : groups) {
+      KeptTopology kept = byOwner.get(group.owner());
+      if (kept == null || !kept.declared.contains(group)) {
+        return false;
+      }
+    }
+    return true;
   }
 
-  /** Declares in the background. Callers that need the same group share the work. */
+  /**
+   * Declares in the background, one owner's groups after another's. Callers that need the same
+   * group share the work.
+   */
   public CompletableFuture<Void> declare(List<DeclarationGroup> groups, boolean redeclare) {
-    return isClosed()
-        ? CompletableFuture.failedFuture(Failures.closed())
-        : declared.declare(groups, redeclare);
+    Object owner = groups.get(0).owner();
+    KeptTopology kept = byOwner.get(owner);
+    if (kept == null) {
+      return CompletableFuture.failedFuture(Failures.closed());
+    }
+    Map<Boolean, List<DeclarationGroup>> isFirst =
+        groups.stream().collect(Collectors.partitioningBy(group -> group.owner().equals(owner)));
+    List<DeclarationGroup> rest = requireNonNull(isFirst.get(false));
+    CompletableFuture<Void> first =
+        kept.declared.declare(requireNonNull(isFirst.get(true)), redeclare);
+    return rest.isEmpty() ? first : first.thenCompose(done -> declare(rest, redeclare));
   }
 
   /** Declares and waits, trying again while the failure is transient. */
@@ -91,37 +110,17 @@ public final class TopologyManager {
             redeclare,
             1),
         Deadline.after(timeouts.request().multipliedBy(3)),
-        "declare the queues of " + name);
+        "declare the queues of " + nameOf(groups));
   }
 
   /** Declares in the background, and tries again whatever the failure. */
   public void declareEventually(List<DeclarationGroup> groups) {
-    var unused = declareWhile(this::keepsTrying, groups, false, 1);
+    var unused = declareWhile(failure -> keepsTrying(groups, failure), groups, false, 1);
   }
 
-  /** Has every group in use checked, after a sign that something was deleted. */
-  public synchronized void checkAll() {
-    checkAllWanted = true;
-  }
-
-  /** Forgets every group, and keeps repairs away while the caller deletes them. */
-  public void delete(Runnable deletion) {
-    channels.exclusively(
-        "delete " + name,
-        () -> {
-          declared.forgetAll();
-          deletion.run();
-        });
-  }
-
-  public List<Health.Problem> problems() {
-    return declared.problems().stream()
-        .map(words -> new Health.Problem(Health.Kind.ROUTE_FAILING, words))
-        .toList();
-  }
-
-  public synchronized void close() {
-    closed = true;
+  /** Has all the groups of these groups' owners checked, after a sign that one was deleted. */
+  public void checkAll(List<DeclarationGroup> groups) {
+    owners(groups).forEach(KeptTopology::checkAll);
   }
 
   private CompletableFuture<Void> declareWhile(
@@ -132,41 +131,31 @@ public final class TopologyManager {
     return declare(groups, redeclare)
         .exceptionallyCompose(
             failure -> {
-              if (isClosed() || !triesAgain.test(Failures.unwrap(failure))) {
+              if (Failures.unwrap(failure).reason() == DelayQueueException.Reason.CLOSED
+                  || !triesAgain.test(Failures.unwrap(failure))) {
                 return CompletableFuture.failedFuture(failure);
               }
               CompletableFuture<Boolean> paused = new CompletableFuture<>();
-              timers.schedule(BETWEEN_TRIES.after(attempt), () -> paused.complete(true));
+              threads.schedule(BETWEEN_TRIES.after(attempt), () -> paused.complete(true));
               return paused.thenCompose(
                   over -> declareWhile(triesAgain, groups, redeclare, attempt + 1));
             });
   }
 
-  private boolean keepsTrying(DelayQueueException failure) {
+  private boolean keepsTrying(List<DeclarationGroup> groups, DelayQueueException failure) {
     if (!Failures.isTransient(failure) && warnings.allows()) {
-      LOG.warn("{} is not set up yet, and keeps trying: {}", name, failure.getMessage());
+      LOG.warn("{} is not set up yet, and keeps trying: {}", nameOf(groups), failure.getMessage());
     }
     return true;
   }
 
-  private synchronized void startCheckIfDue() {
-    if (!closed
-        && !checking
-        && (checkAllWanted || nextRound.hasPassed())
-        && connection.current() != null) {
-      Runnable check = checkAllWanted ? checker::checkAll : checker::checkRound;
-      checkAllWanted = false;
-      checking = true;
-      Futures.whenDone(CompletableFuture.runAsync(check, workers), (done, failure) -> checked());
-    }
+  private Stream<KeptTopology> owners(List<DeclarationGroup> groups) {
+    return groups.stream()
+        .flatMap(group -> Stream.ofNullable(byOwner.get(group.owner())))
+        .distinct();
   }
 
-  private synchronized void checked() {
-    checking = false;
-    nextRound = Deadline.after(timeouts.betweenLookUps());
-  }
-
-  private synchronized boolean isClosed() {
-    return closed;
+  private String nameOf(List<DeclarationGroup> groups) {
+    return owners(groups).map(kept -> kept.name).collect(Collectors.joining(" and "));
   }
 }

@@ -42,7 +42,7 @@ final class ChannelPool {
   @Nullable ConfirmChannel next() {
     ConfirmChannel oldest = null;
     for (ConfirmChannel channel : channels) {
-      if (mayWrite(channel) && (oldest == null || headOrder(channel) < headOrder(oldest))) {
+      if (mayWrite(channel) && (oldest == null || isAhead(channel, oldest))) {
         oldest = channel;
       }
     }
@@ -153,7 +153,9 @@ final class ChannelPool {
     return channel.written >= MAX_UNANSWERED && !waiting.isEmpty();
   }
 
-  private static long headOrder(ConfirmChannel channel) {
-    return channel.backlog.ready.first().order;
+  private static boolean isAhead(ConfirmChannel channel, ConfirmChannel other) {
+    return PendingPublish.IN_TURN.compare(
+            channel.backlog.ready.first(), other.backlog.ready.first())
+        < 0;
   }
 }

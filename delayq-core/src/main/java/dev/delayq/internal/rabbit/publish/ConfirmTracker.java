@@ -73,6 +73,9 @@ final class ConfirmTracker {
   private final List<PendingPublish> backingOff = new ArrayList<>();
   private long calls;
 
+  /** The latest turn that has been written. */
+  private long turn;
+
   /** No deadline here is sooner, which spares most ticks a look at every publish. */
   private @Nullable Deadline soonest;
 
@@ -98,7 +101,13 @@ final class ConfirmTracker {
   }
 
   void add(PendingPublish publish, Effects effects) {
+    if (publish.sender.isClosed) {
+      fail(publish, Failures.closed(), effects);
+      return;
+    }
     publish.order = calls++;
+    publish.sender.turn = Math.max(publish.sender.turn, turn) + 1;
+    publish.turn = publish.sender.turn;
     noteDeadline(publish);
     if (needsDeclare(publish)) {
       awaitDeclare(publish, false, effects);
@@ -128,6 +137,7 @@ final class ConfirmTracker {
     } else if (!publish.route.firstQueue().equals(backlog.queue)) {
       makeReady(publish);
     } else {
+      turn = Math.max(turn, publish.turn);
       return write(next.channel(), publish, now);
     }
     pool.update(backlog);
@@ -247,15 +257,19 @@ final class ConfirmTracker {
     }
   }
 
-  List<String> problems() {
+  List<String> problems(Sender sender) {
     return backlogs.values().stream()
+        .filter(backlog -> backlog.senders.contains(sender))
         .flatMap(backlog -> Stream.ofNullable(backlog.problem()))
         .sorted()
         .toList();
   }
 
-  void close(Effects effects) {
-    remove(publish -> true).forEach(publish -> fail(publish, Failures.closed(), effects));
+  void close(Sender sender, Effects effects) {
+    sender.isClosed = true;
+    remove(publish -> publish.sender.equals(sender))
+        .forEach(publish -> fail(publish, Failures.closed(), effects));
+    backlogs.values().forEach(backlog -> backlog.senders.remove(sender));
   }
 
   private static Write write(ConfirmChannel channel, PendingPublish publish, long now) {
@@ -325,7 +339,9 @@ final class ConfirmTracker {
   }
 
   private QueueBacklog backlogOf(PendingPublish publish) {
-    return backlogs.computeIfAbsent(publish.route.firstQueue(), QueueBacklog::new);
+    QueueBacklog backlog = backlogs.computeIfAbsent(publish.route.firstQueue(), QueueBacklog::new);
+    backlog.senders.add(publish.sender);
+    return backlog;
   }
 
   /** If the channel has only one write unanswered, the broker's refusal was of that one. */

@@ -3,14 +3,23 @@ package dev.delayq.internal.rabbit.publish;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.PublishRoute;
 import dev.delayq.internal.support.Deadline;
+import java.util.Comparator;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A publish that is neither confirmed nor failed. Only the {@link ConfirmTracker} changes it. */
 final class PendingPublish {
+  static final Comparator<PendingPublish> IN_TURN =
+      Comparator.<PendingPublish>comparingLong(publish -> publish.turn)
+          .thenComparingLong(publish -> publish.order);
+
   final OutboundMessage message;
   final Deadline deadline;
+  final Sender sender;
   final CompletableFuture<Long> confirmed = new CompletableFuture<>();
+
+  /** The senders take turns, so that one's flood does not come before all of another's calls. */
+  long turn;
 
   /** Its place among all the calls. */
   long order;
@@ -40,7 +49,8 @@ final class PendingPublish {
   @Nullable Deadline retryAt;
   @Nullable String lastProblem;
 
-  PendingPublish(OutboundMessage message, Deadline deadline) {
+  PendingPublish(Sender sender, OutboundMessage message, Deadline deadline) {
+    this.sender = sender;
     this.message = message;
     this.deadline = deadline;
     this.route = message.route();

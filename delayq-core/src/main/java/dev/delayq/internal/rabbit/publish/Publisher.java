@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  * Does the I/O for a {@link ConfirmTracker}. Only the publisher thread writes, so no caller is ever
  * stuck in a socket, and the timer thread keeps the deadlines.
  */
-public final class Publisher implements Publishing {
+public final class Publisher {
   private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
   private static final Duration IDLE = Duration.ofSeconds(1);
 
@@ -77,18 +77,39 @@ public final class Publisher implements Publishing {
     threads.start("publisher", this::run);
   }
 
-  @Override
-  public CompletableFuture<Long> publish(OutboundMessage message, Deadline deadline) {
-    PendingPublish publish = new PendingPublish(message, deadline);
-    update(
-        effects -> {
-          if (closed) {
-            effects.failed.add(new ConfirmTracker.Failed(publish, Failures.closed()));
-          } else {
+  /** One queue's way into the publisher. */
+  public final class Share implements Publishing {
+    private final Sender sender = new Sender();
+
+    private Share() {}
+
+    @Override
+    public CompletableFuture<Long> publish(OutboundMessage message, Deadline deadline) {
+      PendingPublish publish = new PendingPublish(sender, message, deadline);
+      update(
+          effects -> {
+            sender.isClosed |= closed;
             tracker.add(publish, effects);
-          }
-        });
-    return publish.confirmed;
+          });
+      return publish.confirmed;
+    }
+
+    public List<Health.Problem> problems() {
+      synchronized (Publisher.this) {
+        return tracker.problems(sender).stream()
+            .map(words -> new Health.Problem(Health.Kind.ROUTE_FAILING, words))
+            .toList();
+      }
+    }
+
+    /** Fails what is still unconfirmed. */
+    public void close() {
+      update(effects -> tracker.close(sender, effects));
+    }
+  }
+
+  public Share newShare() {
+    return new Share();
   }
 
   private void tick() {
@@ -103,15 +124,10 @@ public final class Publisher implements Publishing {
     }
   }
 
-  public synchronized List<Health.Problem> problems() {
-    return tracker.problems().stream()
-        .map(words -> new Health.Problem(Health.Kind.ROUTE_FAILING, words))
-        .toList();
-  }
-
-  public void close() {
+  /** Ends its thread. Close the shares first. */
+  public synchronized void close() {
     closed = true;
-    update(tracker::close);
+    notifyAll();
   }
 
   private void run() {
@@ -275,7 +291,7 @@ public final class Publisher implements Publishing {
 
   private void declare(List<DeclarationGroup> needs, boolean redeclare) {
     if (redeclare) {
-      topology.checkAll();
+      topology.checkAll(needs);
     }
     Futures.whenDone(
         topology.declare(needs, redeclare),

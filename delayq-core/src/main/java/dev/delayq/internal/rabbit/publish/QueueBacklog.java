@@ -2,16 +2,19 @@ package dev.delayq.internal.rabbit.publish;
 
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Text;
-import java.util.Comparator;
+import java.util.HashSet;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The publishes that are ready to be written to one queue, in call order, and how it is doing. */
+/** The publishes that are ready to be written to one queue, in turn, and how it is doing. */
 final class QueueBacklog {
   final String queue;
-  final NavigableSet<PendingPublish> ready =
-      new TreeSet<>(Comparator.comparingLong(publish -> publish.order));
+  final NavigableSet<PendingPublish> ready = new TreeSet<>(PendingPublish.IN_TURN);
+
+  /** Those whose problem this queue's is. */
+  final Set<Sender> senders = new HashSet<>();
 
   @Nullable ConfirmChannel channel;
 

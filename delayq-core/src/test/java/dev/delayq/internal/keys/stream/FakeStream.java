@@ -67,7 +67,7 @@ final class FakeStream {
   KeyStreamReader reader(Client client, Snapshots.Sizes sizes, long heap) {
     return new KeyStreamReader(
         new KeyStreamReader.Context(
-            client, new ResourceNames("orders"), clock(), ticker, random, sizes, heap));
+            client, new ResourceNames("orders"), clock(), ticker, random, sizes, heap, () -> 0));
   }
 
   /** The broker takes some offsets for itself at the start of each segment but the first. */
@@ -207,7 +207,8 @@ final class FakeStream {
                 batches, new Batch(next, null, null), Comparator.comparingLong(Batch::offset));
         index = index < 0 ? -index - 1 : index;
         if (index == batches.size()) {
-          ticker.advance(timeout);
+          // A reader that only looks is not asked again for a second.
+          ticker.advance(timeout.isZero() ? Duration.ofSeconds(1) : timeout);
           return null;
         }
         delivered++;

@@ -174,7 +174,7 @@ class DeclaringTest {
 
   private static DeclarationGroup queue(String name) {
     return new DeclarationGroup(
-        List.of(new Declaration.Queue(name, Role.WAIT, Map.of(), Ownership.OURS)));
+        "owner", List.of(new Declaration.Queue(name, Role.WAIT, Map.of(), Ownership.OURS)));
   }
 
   private final class RecordingDeclarer implements Declarer {

@@ -6,7 +6,6 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.Brokers;
-import dev.delayq.DelayQueueListener;
 import dev.delayq.Logs;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import dev.delayq.internal.broker.Timeouts;
@@ -40,10 +39,7 @@ class NativeDelayProbeIT {
     Logs.record();
     Clock ours = Clock.fixed(Instant.now().plusSeconds(secondsAheadOfBroker), ZoneOffset.UTC);
     Connections connections =
-        new Connections(
-            name,
-            Connector.of(factory(), List.of(), Timeouts.DEFAULT),
-            new DelayQueueListener() {});
+        new Connections(name, Connector.of(factory(), List.of(), Timeouts.DEFAULT));
     NativeDelayCheck check =
         new NativeDelayCheck(Topologies.of(name).settings(), connections.threads(), ours);
     connections.publishing().require(check::check);

@@ -30,16 +30,43 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ConfirmTrackerTest {
-  private static final List<DeclarationGroup> KNOWN = List.of(new DeclarationGroup(List.of()));
-  private static final List<DeclarationGroup> NEW = List.of(new DeclarationGroup(List.of()));
+  private static final List<DeclarationGroup> KNOWN =
+      List.of(new DeclarationGroup("owner", List.of()));
+  private static final List<DeclarationGroup> NEW =
+      List.of(new DeclarationGroup("owner", List.of()));
 
   private record Sent(ConfirmChannel channel, long sequence, String id, PublishRoute route) {}
 
+  private Sender sender = new Sender();
   private final Set<List<DeclarationGroup>> declared = new HashSet<>(Set.of(KNOWN));
   private final FakeTicker ticker = new FakeTicker();
   private final ConfirmTracker tracker =
       new ConfirmTracker(declared::contains, ofSeconds(30), ticker);
   private final ConfirmTracker.Effects effects = new ConfirmTracker.Effects();
+
+  @Test
+  void sendersTakeTurnsAndEachKeepsItsOrder() {
+    List.of("a1", "a2", "a3", "a4", "a5").forEach(id -> add(id, "q"));
+    assertThat(writeOne()).map(Sent::id).contains("a1");
+    sender = new Sender();
+    List.of("b1", "b2").forEach(id -> add(id, "q"));
+
+    assertThat(writeAll()).map(Sent::id).containsExactly("a2", "b1", "a3", "b2", "a4", "a5");
+  }
+
+  @Test
+  void closingOneSenderFailsOnlyItsPublishes() {
+    add("before", "q");
+    Sender first = sender;
+    tracker.close(first, effects);
+    add("after", "q");
+    sender = new Sender();
+    add("other", "q");
+    tracker.close(first, effects);
+
+    assertThat(effects.failed).map(each -> id(each.publish())).containsExactly("before", "after");
+    assertThat(writeAll()).map(Sent::id).containsExactly("other");
+  }
 
   @Test
   void aMessageForANewRouteHoldsUpNoOtherAndIsNotOvertaken() {
@@ -60,7 +87,7 @@ class ConfirmTrackerTest {
   void aRouteThatKeepsChangingIsKeptInTheEndButNotThroughAnOutage(boolean outage) {
     add("m", "q");
     for (int declares = 0; declares < 3; declares++) {
-      PublishRoute fresh = route("q", List.of(new DeclarationGroup(List.of())));
+      PublishRoute fresh = route("q", List.of(new DeclarationGroup("owner", List.of())));
       assertThat(tracker.take(tracker.peek(), fresh, 1, effects)).isNull();
       declared.add(fresh.needs());
       tracker.declared(fresh.needs(), null, effects);
@@ -114,9 +141,9 @@ class ConfirmTrackerTest {
     }
 
     assertThat(effects.failed).map(each -> each.failure().reason()).containsExactly(Reason.REFUSED);
-    assertThat(tracker.problems()).singleElement().asString().contains("\"q\" refuses");
+    assertThat(tracker.problems(sender)).singleElement().asString().contains("\"q\" refuses");
     pass(ofSeconds(60));
-    assertThat(tracker.problems()).isEmpty();
+    assertThat(tracker.problems(sender)).isEmpty();
   }
 
   @Test
@@ -165,7 +192,7 @@ class ConfirmTrackerTest {
     confirm(last);
 
     assertThat(effects.confirmed).map(ConfirmTrackerTest::id).containsExactly("a");
-    tracker.close(effects);
+    tracker.close(sender, effects);
     assertThat(effects.failed)
         .singleElement()
         .matches(failed -> !failed.failure().mayHaveBeenStored());
@@ -182,7 +209,7 @@ class ConfirmTrackerTest {
 
     tracker.returned(repeat.channel(), "m", new byte[0]);
     confirm(repeat);
-    tracker.close(effects);
+    tracker.close(sender, effects);
 
     assertThat(effects.failed).hasSize(2).allMatch(each -> each.failure().mayHaveBeenStored());
   }
@@ -192,15 +219,18 @@ class ConfirmTrackerTest {
     add("timed out", "q");
     returnAll();
     pass(ofSeconds(30));
-    assertThat(tracker.problems()).singleElement().asString().contains("\"q\"", "returned it");
+    assertThat(tracker.problems(sender))
+        .singleElement()
+        .asString()
+        .contains("\"q\"", "returned it");
 
     add("returned", "q");
     returnAll();
-    assertThat(tracker.problems()).hasSize(1);
+    assertThat(tracker.problems(sender)).hasSize(1);
 
     add("stored", "q");
     writeAll().forEach(this::confirm);
-    assertThat(tracker.problems()).isEmpty();
+    assertThat(tracker.problems(sender)).isEmpty();
   }
 
   @Test
@@ -210,7 +240,10 @@ class ConfirmTrackerTest {
     assertThat(stuck).hasSize(ChannelPool.MAX_UNANSWERED);
 
     pass(ChannelPool.STALL);
-    assertThat(tracker.problems()).singleElement().asString().contains("\"dead\" confirms nothing");
+    assertThat(tracker.problems(sender))
+        .singleElement()
+        .asString()
+        .contains("\"dead\" confirms nothing");
     pass(ofSeconds(25));
     assertThat(effects.failed)
         .hasSize(1_000)
@@ -226,7 +259,7 @@ class ConfirmTrackerTest {
         .doesNotHaveDuplicates()
         .doesNotContain(stuck.get(0).channel());
     confirm(sent.get(1));
-    assertThat(tracker.problems()).isEmpty();
+    assertThat(tracker.problems(sender)).isEmpty();
     assertThat(effects.replaceConnection).isFalse();
   }
 
@@ -239,7 +272,7 @@ class ConfirmTrackerTest {
     tracker.tick("alarm", effects);
     tracker.tick(null, effects);
 
-    assertThat(tracker.problems()).isEmpty();
+    assertThat(tracker.problems(sender)).isEmpty();
   }
 
   @Test
@@ -346,7 +379,9 @@ class ConfirmTrackerTest {
     UserMessage content = UserMessage.of(Message.of("").withId(id));
     tracker.add(
         new PendingPublish(
-            new OutboundMessage(content, null, route, null, null), ticker.in(ofSeconds(30))),
+            sender,
+            new OutboundMessage(content, null, route, null, null),
+            ticker.in(ofSeconds(30))),
         effects);
   }
 

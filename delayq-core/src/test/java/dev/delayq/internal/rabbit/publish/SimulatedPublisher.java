@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 
 /** Does for the real {@link ConfirmTracker} what {@link Publisher} does, on the model broker. */
 public final class SimulatedPublisher {
+  private final Sender sender = new Sender();
   private final Timeline time;
   private final Broker broker;
   private final ConfirmTracker tracker;
@@ -41,7 +42,7 @@ public final class SimulatedPublisher {
   /** Tells how the call ends, with its failure or with null, before the client hears of it. */
   public CompletableFuture<Long> publish(
       Call call, Deadline deadline, Consumer<DelayQueueException> whenEnded) {
-    PendingPublish publish = new PendingPublish(call.message, deadline);
+    PendingPublish publish = new PendingPublish(sender, call.message, deadline);
     callers.put(publish, new Caller(call, whenEnded));
     update(effects -> tracker.add(publish, effects));
     return publish.confirmed;
@@ -53,7 +54,7 @@ public final class SimulatedPublisher {
   }
 
   public List<String> problems() {
-    return tracker.problems();
+    return tracker.problems(sender);
   }
 
   /** Gives the publisher thread its turn. */

@@ -1,0 +1,14 @@
+package dev.delayq.internal.client;
+
+import dev.delayq.CronParser;
+import dev.delayq.internal.layout.DelaySettings;
+import java.time.Clock;
+import org.jspecify.annotations.Nullable;
+
+/** A delay queue's options, as they were when its builder was used. */
+record QueueDescription(
+    ClientOptions options,
+    DelaySettings settings,
+    @Nullable CronParser cronParser,
+    Clock clock,
+    boolean hasOwnBroker) {}

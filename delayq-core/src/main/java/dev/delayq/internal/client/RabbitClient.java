@@ -1,0 +1,120 @@
+package dev.delayq.internal.client;
+
+import dev.delayq.Health;
+import dev.delayq.internal.format.ClientNames;
+import dev.delayq.internal.keys.stream.StreamKeyLog;
+import dev.delayq.internal.layout.DelaySettings;
+import dev.delayq.internal.rabbit.AmqpConnection;
+import dev.delayq.internal.rabbit.Connections;
+import dev.delayq.internal.rabbit.declare.NativeDelayCheck;
+import dev.delayq.internal.rabbit.declare.TopologyManager;
+import dev.delayq.internal.rabbit.publish.Publisher;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The connections and threads that any number of queues share, and what runs on them for all. */
+final class RabbitClient {
+  private static final Duration TIME_PER_CLOSING_STEP = Duration.ofMillis(450);
+
+  /** Queues that may declare and queues that may not cannot share what is known to be declared. */
+  private record Sharers(ClientNames client, boolean mayDeclare) {}
+
+  final String name;
+  final Connections connections;
+  final TopologyManager manager;
+  final Publisher publisher;
+  final Clock clock;
+  private final ClientOptions options;
+  private final Map<Sharers, SharedRoute> routes = new ConcurrentHashMap<>();
+  private StreamKeyLog.@Nullable Shared keys;
+  private volatile int frameMax = Integer.MAX_VALUE;
+  private volatile String login = "";
+  private boolean closed;
+
+  private RabbitClient(String name, ClientOptions options, Clock clock) {
+    this.name = name;
+    this.options = options;
+    this.clock = clock;
+    this.connections = new Connections(name, options.connector());
+    this.manager = new TopologyManager(connections.consuming(), connections.threads());
+    this.publisher =
+        new Publisher(connections.publishing(), manager, options.publishTimeout(), clock);
+  }
+
+  /**
+   * Leaves nothing running if it fails.
+   *
+   * @param natively a queue with the native delay, if only nodes that have it will do
+   */
+  static RabbitClient start(
+      String name, ClientOptions options, Clock clock, @Nullable DelaySettings natively) {
+    RabbitClient client = new RabbitClient(name, options, clock);
+    Connections connections = client.connections;
+    try {
+      if (natively != null) {
+        connections
+            .publishing()
+            .require(new NativeDelayCheck(natively, connections.threads(), clock)::check);
+      }
+      connections.publishing().require(client::learnLimits);
+      connections.start(!options.connectsLazily());
+      client.publisher.start(connections.threads());
+      return client;
+    } catch (RuntimeException | Error failure) {
+      client.close();
+      throw failure;
+    }
+  }
+
+  int frameMax() {
+    return frameMax;
+  }
+
+  String login() {
+    return login;
+  }
+
+  SharedRoute routeOf(ClientNames client, boolean mayDeclare) {
+    return routes.computeIfAbsent(
+        new Sharers(client, mayDeclare),
+        first -> new SharedRoute(this, options, client, mayDeclare));
+  }
+
+  /** Opens the connection for keys on its first use. */
+  synchronized StreamKeyLog.Shared keys() {
+    if (keys == null) {
+      keys = StreamKeyLog.Shared.open(connections, manager, options.publishTimeout(), clock);
+      if (closed) {
+        keys.publisher().close();
+      }
+    }
+    return keys;
+  }
+
+  List<Health.Problem> problems() {
+    return Stream.concat(connections.outages().stream(), connections.threads().problems().stream())
+        .toList();
+  }
+
+  /** Close its queues first. */
+  void close() {
+    routes.values().forEach(SharedRoute::close);
+    publisher.close();
+    synchronized (this) {
+      closed = true;
+      Optional.ofNullable(keys).ifPresent(shared -> shared.publisher().close());
+    }
+    connections.close(TIME_PER_CLOSING_STEP);
+  }
+
+  private void learnLimits(AmqpConnection opened) {
+    frameMax = opened.frameMax();
+    login = opened.login();
+  }
+}

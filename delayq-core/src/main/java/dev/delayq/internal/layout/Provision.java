@@ -1,0 +1,59 @@
+package dev.delayq.internal.layout;
+
+import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.ResourceNames;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * What one delay queue can need on a broker.
+ *
+ * @param consumerQueues the queues of its jobs, and those that its consumers name
+ */
+public record Provision(
+    DelaySettings settings, long longestMillis, List<String> consumerQueues, boolean keys) {
+  Provision withConsumerQueue(String queue) {
+    Stream<String> added = Stream.of(ResourceNames.checkTargetQueue("queue", queue));
+    return new Provision(
+        settings, longestMillis, Stream.concat(consumerQueues.stream(), added).toList(), keys);
+  }
+
+  Provision withRecurringJob(String job) {
+    if (!keys) {
+      throw new IllegalStateException(
+          "a recurring job needs keys, so it cannot be combined with targetExchange or"
+              + " withoutKeys");
+    }
+    return withConsumerQueue(settings.names().jobQueue(job));
+  }
+
+  Provision withoutKeys() {
+    return new Provision(settings, longestMillis, consumerQueues, false);
+  }
+
+  Stream<String> consumed() {
+    Destination target = settings.target();
+    return Stream.concat(
+        consumerQueues.stream(), target.isExchange() ? Stream.empty() : Stream.of(target.name()));
+  }
+
+  Stream<Declaration> declarations() {
+    Topology topology = new Topology(settings);
+    Layout layout = Layout.of(topology);
+    List<DeclarationGroup> groups = new ArrayList<>(topology.needsOf(settings.target()));
+    groups.addAll(topology.toParked().needs());
+    consumerQueues.forEach(queue -> groups.addAll(layout.backTo(queue).essentials()));
+    consumed().forEach(queue -> groups.addAll(topology.toSuspects(queue).needs()));
+    groups.addAll(layout.waitQueuesUpTo(longestMillis));
+    if (settings.client() != null) {
+      // The retries of a queue that a consumer names take no shared wait queue.
+      consumerQueues.forEach(
+          queue -> groups.addAll(layout.backTo(queue).waitQueuesUpTo(longestMillis)));
+    }
+    if (keys) {
+      groups.addAll(topology.toKeys().needs());
+    }
+    return groups.stream().flatMap(group -> group.all(Declaration.class));
+  }
+}
