@@ -132,7 +132,8 @@ public final class VirtualHost implements AutoCloseable {
 
   /** Creates one of the queues of "orders", with its right arguments and no leader. */
   public void createLeaderless(LocalNode on, String queue) {
-    ExpectedTopology expected = ExpectedTopology.of(DelayQueue.builder().name("orders"));
+    ExpectedTopology expected =
+        ExpectedTopology.of(DelayQueue.builder().name("orders").sharedWaitQueues("shop"));
     LeaderlessQueues.create(on, name, queue, expected.queues().getOrDefault(queue, Map.of()));
   }
 
@@ -151,6 +152,18 @@ public final class VirtualHost implements AutoCloseable {
     String path = "bindings/~/e/" + exchange + "/q/" + queue;
     String key = send("GET", path, "").required(0).path("properties_key").asText();
     send("DELETE", path + "/" + URLEncoder.encode(key, UTF_8), "");
+  }
+
+  /** Leaves "orders" as an earlier release would have declared it. */
+  public void removeRecords() {
+    String path = "bindings/~/e/orders.in/e/orders.in";
+    for (JsonNode record : send("GET", path, "")) {
+      send(
+          "DELETE",
+          path + "/" + URLEncoder.encode(record.path("properties_key").asText(), UTF_8),
+          "");
+    }
+    assertThat(send("GET", path, "")).isEmpty();
   }
 
   /** Names every queue and exchange but the broker's own. */

@@ -4,17 +4,20 @@ import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.console.DelayText;
 import dev.delayq.internal.expiring.ExpiringTopology;
+import dev.delayq.internal.format.ClientNames;
+import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.layout.DefinitionsDocument;
 import dev.delayq.internal.layout.DelaySettings;
-import dev.delayq.internal.layout.Layout;
-import dev.delayq.internal.layout.Topology;
+import dev.delayq.internal.layout.RoutePlanner;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * @param queues the arguments of each queue that delayq owns, at any precision and delay, the
  *     holding queue included
  * @param roles the role of each of those queues, and of the queues that the user named
+ * @param exchanges those that route by headers, its own and its client's
+ * @param client the one whose wait queues it shares, which are expected beside its own
  * @param target the queue or exchange that due messages go to
  */
 public record ExpectedTopology(
@@ -36,7 +41,8 @@ public record ExpectedTopology(
     String target,
     boolean targetIsExchange,
     @Nullable String singleWaitQueue,
-    @Nullable Duration queueTtl) {
+    @Nullable Duration queueTtl,
+    @Nullable String client) {
 
   public static final int EXPIRING_DELIVERY_LIMIT = ExpiringTopology.DELIVERY_LIMIT;
 
@@ -48,9 +54,11 @@ public record ExpectedTopology(
           + " --target-exchange or --single-wait-queue.";
 
   public static ExpectedTopology of(DelayQueue.Builder builder) {
+    Definitions given = everything(builder);
+    DelaySettings settings = ((DefinitionsDocument) given).settings();
+    ClientNames client = settings.client();
     Definitions definitions =
-        builder.precision(Duration.ofMillis(10)).definitions(DelayText.MAX_DELAY);
-    DelaySettings settings = ((DefinitionsDocument) definitions).settings();
+        client == null ? given : given.and(everything(builder.ownWaitQueues()));
     Map<String, Map<String, Object>> queues = new LinkedHashMap<>();
     Map<String, Role> roles = new LinkedHashMap<>();
     if (!settings.target().isExchange()) {
@@ -83,22 +91,26 @@ public record ExpectedTopology(
         settings.names().name(),
         queues,
         roles,
-        settings.names().exchanges(),
+        Stream.<RouteNames>concat(Stream.of(settings.names()), Stream.ofNullable(client))
+            .flatMap(names -> names.exchanges().stream())
+            .toList(),
         Stream.concat(declarations(definitions, Declaration.Binding.class), holdingBindings)
             .distinct()
             .map(Binding::of)
+            .filter(binding -> binding.record().isEmpty())
             .toList(),
         settings.target().name(),
         settings.target().isExchange(),
         settings.singleWaitQueue(),
-        settings.queueTtl());
+        settings.queueTtl(),
+        client == null ? null : client.client());
   }
 
   /** An expiring queue is one queue, whose arguments are the application's choice. */
   public static ExpectedTopology ofExpiring(String name) {
     Map<String, Role> roles = Map.of(name, Role.EXPIRING);
     return new ExpectedTopology(
-        name, Map.of(), roles, List.of(), List.of(), name, false, null, null);
+        name, Map.of(), roles, List.of(), List.of(), name, false, null, null, null);
   }
 
   /** Names the queues that must exist if these definitions were imported. Omits NAME.keys. */
@@ -110,10 +122,11 @@ public record ExpectedTopology(
         .toList();
   }
 
-  /** Names every wait queue of the default layout, the shortest wait first. */
-  static List<String> waitQueueNames(String name) {
-    Definitions any = DelayQueue.builder().name(name).definitions(Duration.ofMillis(1));
-    return Layout.of(new Topology(((DefinitionsDocument) any).settings())).waitQueueNames();
+  /** Names every wait queue that there could be, the shortest first, but for the holding queue. */
+  static List<String> waitQueueNames(RouteNames names) {
+    return RoutePlanner.stepsUpTo(DelayText.MAX_DELAY.toMillis(), DelayUnit.TEN_MILLIS).stream()
+        .map(names::waitQueue)
+        .toList();
   }
 
   /** Returns the policies of these definitions alone, as JSON to import. */
@@ -126,6 +139,19 @@ public record ExpectedTopology(
     return new ResourceNames(name).holding();
   }
 
+  /** Names the client's exchange and queue for strays. */
+  public Optional<String> strays() {
+    return Optional.ofNullable(client).map(each -> new ClientNames(each).strays());
+  }
+
+  /** Only the exchanges after a client's wait queues have one. */
+  public Optional<String> alternateOf(String exchange) {
+    return Optional.ofNullable(client)
+        .map(ClientNames::new)
+        .filter(names -> names.exchanges().contains(exchange) && !names.entry().equals(exchange))
+        .map(ClientNames::strays);
+  }
+
   public String suspectsOf(String queue) {
     return new ResourceNames(name).suspects(queue);
   }
@@ -136,7 +162,8 @@ public record ExpectedTopology(
 
   /** Tells an incomplete delay queue from one that does not exist at all. */
   public boolean anyPartExists(Predicate<String> hasExchange, Predicate<String> hasQueue) {
-    return exchanges.stream().anyMatch(hasExchange) || innerQueues().stream().anyMatch(hasQueue);
+    return new ResourceNames(name).exchanges().stream().anyMatch(hasExchange)
+        || innerQueues().stream().anyMatch(hasQueue);
   }
 
   /**
@@ -150,6 +177,14 @@ public record ExpectedTopology(
         .filter(names::isInnerQueue)
         .distinct()
         .toList();
+  }
+
+  static List<Declaration> allDeclarations(DelayQueue.Builder builder) {
+    return ((DefinitionsDocument) everything(builder)).declarations();
+  }
+
+  private static Definitions everything(DelayQueue.Builder builder) {
+    return builder.precision(Duration.ofMillis(10)).definitions(DelayText.MAX_DELAY);
   }
 
   private static Stream<Declaration.Queue> ownedQueues(Definitions definitions) {

@@ -2,10 +2,11 @@ package dev.delayq.cli.broker;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.cli.console.Json;
-import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.LayoutRecord;
 import dev.delayq.internal.format.ResourceNames;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,21 +17,23 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A virtual host's queues and bindings, and what they tell of its delay queues. The broker keeps no
- * record of an application's options, so all of this is inferred from the stored format.
+ * A virtual host's queues and bindings, and what they tell of its delay queues.
  *
  * @param queues the arguments and the state of each queue, by name
  */
 public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
   private static final Pattern OWN_QUEUE =
       Pattern.compile("(.+?)(?:\\.parked|\\.suspects/.+|" + ResourceNames.WAIT_SUFFIX + ")");
-  private static final Pattern OWN_EXCHANGE = Pattern.compile("(.+)\\.(?:in|after\\.(\\w+))");
-
-  /** A binding of delayq's, with the value of its routing header. */
-  private record Route(String owner, String label) {}
+  private static final Pattern SHARED_QUEUE =
+      Pattern.compile(
+          "([\\w.:-]{1,100})"
+              + ClientNames.SUFFIX
+              + "(?:\\.strays|"
+              + ResourceNames.WAIT_SUFFIX
+              + ")");
+  private static final String ENTRY = ".in";
 
   public static Inventory read(ManagementApi api) {
     return new Inventory(api.queues(), api.bindings());
@@ -39,7 +42,10 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
   /** Names the delay queues, those that are half deleted included. */
   public SortedSet<String> names() {
     SortedSet<String> names = new TreeSet<>();
-    routes().forEach(route -> names.add(route.owner()));
+    bindings.stream()
+        .filter(
+            each -> each.source().endsWith(ENTRY) && (isRoute(each) || each.record().isPresent()))
+        .forEach(each -> names.add(withoutEnd(each.source(), ENTRY)));
     for (String queue : queues.keySet()) {
       Matcher own = OWN_QUEUE.matcher(queue);
       if (own.matches() && isUnlimited(queue)) {
@@ -62,52 +68,54 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
     return queuesWhere(queue -> queue.startsWith(prefix) && isUnlimited(queue));
   }
 
-  /**
-   * Lists the layouts that fit: none if the broker shows no target, and several if it is ambiguous.
-   *
-   * <p>A target exchange is known by its label, which the discard queue's bindings keep even if the
-   * exchange is deleted. A target queue that delayq created dead-letters to the parked queue. One
-   * that it adopted is bound just like a queue that a consumer names, so bound queues are
-   * considered only if there is no other target. But they make that target a guess, as it may be a
-   * former one. A recurring job's queue looks like a target in every way but its name.
-   */
-  public List<FoundLayout> layouts(String name) {
-    ResourceNames names = new ResourceNames(name);
-    List<String> labels =
-        routes().filter(route -> route.owner().equals(name)).map(Route::label).distinct().toList();
-    List<FoundLayout> layouts = new ArrayList<>();
-    List<String> bound =
-        labelled(labels, Destination.queue("")).stream()
-            .filter(queue -> !names.isInnerQueue(queue) && !names.isJobQueue(queue))
+  /** Names the clients that have a queue to share. */
+  public List<String> clients() {
+    return queuesWhere(this::isUnlimited).stream()
+        .map(SHARED_QUEUE::matcher)
+        .filter(Matcher::matches)
+        .map(shared -> shared.group(1))
+        .distinct()
+        .toList();
+  }
+
+  /** Empty for what only earlier releases have declared. */
+  public Records records(String name) {
+    List<LayoutRecord> records = fromEntry(name).flatMap(each -> each.record().stream()).toList();
+    List<String> clients =
+        records.stream()
+            .flatMap(each -> Stream.ofNullable(each.client()))
+            .distinct()
+            .sorted()
             .toList();
-    for (String target :
-        queuesWhere(queue -> deadLettersTo(queue, names.parked()) && !names.isJobQueue(queue))) {
-      boolean guessed = !bound.stream().allMatch(target::equals);
-      layouts.addAll(withTarget(target, target.equals(name) ? null : target, guessed));
-    }
-    for (String exchange : labelled(labels, Destination.exchange(""))) {
-      layouts.add(
-          new FoundLayout(
-              null, exchange, null, !bound.stream().allMatch(queue -> isBound(exchange, queue))));
-    }
-    if (layouts.isEmpty()) {
-      bound.forEach(target -> layouts.addAll(withTarget(target, target, true)));
-    }
-    return layouts;
+    return new Records(
+        records.stream()
+            .map(
+                each ->
+                    new RecordedLayout(
+                        each.targetQueue(), each.targetExchange(), each.singleWaitQueue()))
+            .distinct()
+            .sorted(
+                Comparator.comparing((RecordedLayout each) -> !each.ownsTarget())
+                    .thenComparing(RecordedLayout::flags))
+            .toList(),
+        clients,
+        // Records have no order, so only the absence of its wait queues shows that it was left.
+        clients.stream()
+            .filter(
+                client ->
+                    records.size() == 1
+                        || queues.keySet().stream().anyMatch(new ClientNames(client)::isWaitQueue))
+            .toList());
   }
 
-  /** False for a delay queue with a single wait queue, until it first retries or parks. */
-  public boolean hasBindings(String name) {
-    return routes().anyMatch(route -> route.owner().equals(name));
+  /** False for an earlier release's single wait queue, until it first retries or parks. */
+  public boolean hasRoutes(String name) {
+    return fromEntry(name).anyMatch(Inventory::isRoute);
   }
 
-  /** A single wait queue is always a guess: it may be another delay queue's, with this target. */
-  private List<FoundLayout> withTarget(String target, @Nullable String flag, boolean guessed) {
-    List<String> waitQueues =
-        queuesWhere(queue -> deadLettersTo(queue, target) && isUnlimited(queue));
-    return waitQueues.isEmpty()
-        ? List.of(new FoundLayout(flag, null, null, guessed))
-        : waitQueues.stream().map(queue -> new FoundLayout(flag, null, queue, true)).toList();
+  /** Tells whether the queue with the delay queue's name is one that delayq declared for it. */
+  public boolean hasOwnTarget(String name) {
+    return deadLettersTo(name, new ResourceNames(name).parked());
   }
 
   /** The arguments count too, so that another application's queue is never taken for one. */
@@ -122,33 +130,17 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
         : Optional.empty();
   }
 
-  private boolean isBound(String exchange, String queue) {
-    return bindings.stream()
-        .anyMatch(each -> each.source().equals(exchange) && each.destination().equals(queue));
+  private Stream<Binding> fromEntry(String name) {
+    String entry = name + ENTRY;
+    return bindings.stream().filter(each -> each.source().equals(entry));
   }
 
-  private Stream<Route> routes() {
-    return bindings.stream().map(Inventory::route).flatMap(Optional::stream);
+  private static boolean isRoute(Binding binding) {
+    return binding.arguments().has(HeaderNames.FIRST_STEP);
   }
 
-  private static Optional<Route> route(Binding binding) {
-    Matcher source = OWN_EXCHANGE.matcher(binding.source());
-    if (!source.matches()) {
-      return Optional.empty();
-    }
-    String unit = source.group(2);
-    String header = unit == null ? HeaderNames.FIRST_STEP : HeaderNames.STEP_AFTER + unit;
-    return Optional.ofNullable(binding.arguments().path(header).textValue())
-        .map(label -> new Route(source.group(1), label));
-  }
-
-  /** Returns the names in the labels of one kind, for which a nameless destination stands. */
-  private static List<String> labelled(List<String> labels, Destination kind) {
-    return labels.stream()
-        .filter(label -> label.startsWith(kind.label()))
-        .map(label -> label.substring(kind.label().length()))
-        .sorted()
-        .toList();
+  private static String withoutEnd(String text, String end) {
+    return text.substring(0, text.length() - end.length());
   }
 
   private List<String> queuesWhere(Predicate<String> test) {

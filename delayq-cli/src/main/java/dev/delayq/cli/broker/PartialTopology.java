@@ -2,11 +2,12 @@ package dev.delayq.cli.broker;
 
 import com.rabbitmq.client.AMQP;
 import dev.delayq.DelayQueue;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.ExitCode;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.ResourceNames;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Finds what there is of a delay queue, of which core's client can tell only whether it is whole.
@@ -39,7 +40,33 @@ public final class PartialTopology implements AutoCloseable {
   }
 
   public void deleteQueues(List<String> queues) {
-    queues.forEach(name -> delete(name, channel -> channel.queueDelete(name)));
+    queues.forEach(
+        name -> connection.require("delete \"" + name + "\"", on -> on.queueDelete(name)));
+  }
+
+  /** As in core's delete: with a tombstone and no entry exchange, no stray brings a queue back. */
+  public void leave(List<String> clients) {
+    ResourceNames names = new ResourceNames(expected.name());
+    for (String client : clients) {
+      String tombstone = new ClientNames(client).tombstone(names);
+      connection.require(
+          "declare \"" + tombstone + "\"", on -> on.exchangeDeclare(tombstone, "fanout", true));
+    }
+    if (!clients.isEmpty()) {
+      connection.require(
+          "delete \"" + names.entry() + "\"", on -> on.exchangeDelete(names.entry()));
+    }
+  }
+
+  /** Returns how many messages they held. */
+  public long purge(Collection<String> queues) {
+    AtomicLong purged = new AtomicLong();
+    for (String queue : queues) {
+      connection.require(
+          "purge \"" + queue + "\"",
+          on -> purged.addAndGet(on.queuePurge(queue).getMessageCount()));
+    }
+    return purged.get();
   }
 
   /** Leaves out a target or single wait queue that the user named, whatever it is called. */
@@ -55,18 +82,6 @@ public final class PartialTopology implements AutoCloseable {
   @Override
   public void close() {
     connection.close();
-  }
-
-  private void delete(String name, PlainConnection.Request request) {
-    int code = connection.replyCode(request);
-    if (code == AMQP.ACCESS_REFUSED) {
-      throw new CliException(
-          ExitCode.ACCESS_REFUSED,
-          "Could not delete \"" + name + "\": that takes the configure permission");
-    } else if (code != AMQP.REPLY_SUCCESS) {
-      throw new CliException(
-          ExitCode.FAILED, "Could not delete \"" + name + "\": the broker answered " + code);
-    }
   }
 
   private boolean hasExchange(String name) {

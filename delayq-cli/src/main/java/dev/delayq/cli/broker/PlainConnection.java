@@ -16,7 +16,7 @@ final class PlainConnection implements AutoCloseable {
   private static final int TIMEOUT_MILLIS = 10_000;
 
   interface Request {
-    void send(Channel channel) throws IOException;
+    void send(Channel channel) throws IOException, InterruptedException, TimeoutException;
   }
 
   private final Connection connection;
@@ -44,6 +44,19 @@ final class PlainConnection implements AutoCloseable {
     return String.valueOf(connection.getServerProperties().get("version"));
   }
 
+  /** Throws if the broker refuses. */
+  void require(String action, Request request) {
+    int code = replyCode(request);
+    if (code == AMQP.ACCESS_REFUSED) {
+      throw new CliException(
+          ExitCode.ACCESS_REFUSED,
+          "Could not " + action + ": the user lacks a permission for that");
+    } else if (code != AMQP.REPLY_SUCCESS) {
+      throw new CliException(
+          ExitCode.FAILED, "Could not " + action + ": the broker answered " + code);
+    }
+  }
+
   int replyCode(Request request) {
     try {
       if (channel == null || !channel.isOpen()) {
@@ -51,8 +64,12 @@ final class PlainConnection implements AutoCloseable {
       }
       request.send(channel);
       return AMQP.REPLY_SUCCESS;
-    } catch (IOException | ShutdownSignalException failure) {
-      if (failure.getCause() instanceof ShutdownSignalException signal
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new CliException(ExitCode.FAILED, "Interrupted while waiting for the broker");
+    } catch (IOException | TimeoutException | ShutdownSignalException failure) {
+      if ((failure instanceof IOException ? failure.getCause() : failure)
+              instanceof ShutdownSignalException signal
           && signal.getReason() instanceof AMQP.Channel.Close close) {
         return close.getReplyCode();
       }

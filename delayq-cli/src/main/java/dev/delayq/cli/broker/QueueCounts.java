@@ -16,13 +16,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param waitingByQueue each wait queue that exists, the shortest wait first
  * @param delayed those that wait by the native delay, and so in none of these wait queues
+ * @param shared those of its clients, of which an unknown part is its own
  */
 public record QueueCounts(
     Map<String, @Nullable Long> waitingByQueue,
     @Nullable Long ready,
     @Nullable Long parked,
     @Nullable Long consumers,
-    DelayedCount delayed) {
+    DelayedCount delayed,
+    List<SharedCounts> shared) {
 
   /** Counts of a broker that has no native delay. */
   public QueueCounts(
@@ -30,7 +32,7 @@ public record QueueCounts(
       @Nullable Long ready,
       @Nullable Long parked,
       @Nullable Long consumers) {
-    this(waitingByQueue, ready, parked, consumers, DelayedCount.NOT_APPLICABLE);
+    this(waitingByQueue, ready, parked, consumers, DelayedCount.NOT_APPLICABLE, List.of());
   }
 
   /** One queue's ready messages and consumers. */
@@ -44,6 +46,18 @@ public record QueueCounts(
           ? UNKNOWN
           : new Depth(
               number(statistics.path("messages_ready")), number(statistics.path("consumers")));
+    }
+
+    /** Asks for the depth of only those queues that are listed and not down. */
+    public static Function<String, Depth> ifListed(
+        Map<String, JsonNode> listed, Function<String, Depth> depthOf) {
+      return queue -> {
+        JsonNode entry = listed.get(queue);
+        if (entry == null) {
+          return ABSENT;
+        }
+        return QueueState.isDown(entry.path("state").asText()) ? UNKNOWN : depthOf.apply(queue);
+      };
     }
 
     private static @Nullable Long number(JsonNode count) {
@@ -72,18 +86,9 @@ public record QueueCounts(
       @Nullable String singleWaitQueue,
       Map<String, JsonNode> listed,
       Function<String, Depth> depthOf) {
-    Function<String, Depth> depth =
-        queue -> {
-          JsonNode entry = listed.get(queue);
-          if (entry == null) {
-            return Depth.ABSENT;
-          }
-          return QueueState.isDown(entry.path("state").asText())
-              ? Depth.UNKNOWN
-              : depthOf.apply(queue);
-        };
-    List<String> waitQueues = new ArrayList<>(ExpectedTopology.waitQueueNames(name));
-    waitQueues.remove(new ResourceNames(name).holding());
+    Function<String, Depth> depth = Depth.ifListed(listed, depthOf);
+    List<String> waitQueues =
+        new ArrayList<>(ExpectedTopology.waitQueueNames(new ResourceNames(name)));
     if (singleWaitQueue != null) {
       waitQueues.add(singleWaitQueue);
     }
@@ -104,15 +109,37 @@ public record QueueCounts(
   }
 
   public QueueCounts with(DelayedCount count) {
-    return new QueueCounts(waitingByQueue, ready, parked, consumers, count);
+    return new QueueCounts(waitingByQueue, ready, parked, consumers, count, shared);
   }
 
-  /** Unknown if the count of any wait queue is, or that of the natively delayed messages. */
+  public QueueCounts with(List<SharedCounts> clients) {
+    return new QueueCounts(waitingByQueue, ready, parked, consumers, delayed, clients);
+  }
+
+  /** Unknown if it shares wait queues, or if any of its parts is unknown. */
   public @Nullable Long waiting() {
+    return sharedWith().isEmpty() ? waitingUnshared() : null;
+  }
+
+  /** Counts those in its own wait queues, and the natively delayed ones. */
+  public @Nullable Long waitingUnshared() {
     Long natively = delayed.messages();
-    return natively == null || waitingByQueue.values().stream().anyMatch(Objects::isNull)
+    Long queued = inOwnWaitQueues();
+    return natively == null || queued == null ? null : Long.valueOf(natively + queued);
+  }
+
+  public @Nullable Long inOwnWaitQueues() {
+    return sum(waitingByQueue);
+  }
+
+  /** Names the clients with which some of its messages may wait. */
+  public List<String> sharedWith() {
+    return shared.stream().filter(SharedCounts::mayHoldMessages).map(SharedCounts::client).toList();
+  }
+
+  static @Nullable Long sum(Map<String, @Nullable Long> counts) {
+    return counts.values().stream().anyMatch(Objects::isNull)
         ? null
-        : Long.valueOf(
-            natively + waitingByQueue.values().stream().mapToLong(Long::longValue).sum());
+        : Long.valueOf(counts.values().stream().mapToLong(Long::longValue).sum());
   }
 }

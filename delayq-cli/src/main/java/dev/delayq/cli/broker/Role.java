@@ -12,6 +12,8 @@ public enum Role {
   PARKED,
   KEYS,
   DISCARD,
+  /** A client's queue for the messages whose next queue was missing. */
+  STRAYS,
   /** What 0.1.0 declared in place of the discard queue. */
   UNROUTED,
   EXPIRING,

@@ -8,8 +8,10 @@ import dev.delayq.Stats;
 import dev.delayq.cli.broker.QueueCounts.Depth;
 import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.ExitCode;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +35,8 @@ public final class StatusCounter implements AutoCloseable {
   private final OptionalApi api;
   private final String name;
   private final @Nullable String target;
-  private final FoundLayout layout;
+  private final RecordedLayout layout;
+  private final List<String> clients;
   private final boolean nativeDelay;
   private @Nullable PlainConnection connection;
 
@@ -47,7 +50,8 @@ public final class StatusCounter implements AutoCloseable {
       BrokerAddress address,
       OptionalApi api,
       String name,
-      FoundLayout layout,
+      RecordedLayout layout,
+      List<String> clients,
       boolean nativeDelay) {
     this.address = address;
     this.api = api;
@@ -55,13 +59,34 @@ public final class StatusCounter implements AutoCloseable {
     this.target =
         layout.targetExchange() == null ? requireNonNullElse(layout.targetQueue(), name) : null;
     this.layout = layout;
+    this.clients = clients;
     this.nativeDelay = nativeDelay;
   }
 
   /** Falls back on core's count, which looks up every wait queue that there could be. */
   public Result count(Supplier<Stats> fallback) {
     Result result = countOverAmqp(fallback);
-    return new Result(result.counts().with(delayed()), result.unacked(), result.remark());
+    return new Result(
+        result.counts().with(delayed()).with(shared()), result.unacked(), result.remark());
+  }
+
+  /** Not by core's count, because a client that shares wait queues consumes the strays. */
+  public List<SharedCounts> shared() {
+    if (clients.isEmpty()) {
+      return List.of();
+    }
+    try {
+      String cluster = connection().clusterName();
+      Function<String, Depth> depthOf =
+          api.ask(this::list)
+              .filter(listing -> listing.cluster().equals(cluster))
+              .map(listing -> Depth.ifListed(listing.queues(), this::depth))
+              .orElse(queue -> depth(queue, Depth.ABSENT));
+      return clients.stream().map(client -> SharedCounts.of(client, depthOf)).toList();
+    } catch (CliException failure) {
+      close();
+      return clients.stream().map(client -> SharedCounts.of(client, any -> Depth.UNKNOWN)).toList();
+    }
   }
 
   /** Any client may use the native delay on a broker that has it, and leaves no other mark. */
@@ -131,13 +156,17 @@ public final class StatusCounter implements AutoCloseable {
         QueueCounts.of(fallback.get()), null, "Counted without the management API. " + why);
   }
 
+  /** It was just listed, so if it is not found, its node may be down. */
   private Depth depth(String queue) {
+    return depth(queue, Depth.UNKNOWN);
+  }
+
+  private Depth depth(String queue, Depth ifNotFound) {
     AtomicReference<AMQP.Queue.DeclareOk> reply = new AtomicReference<>();
     int code = connection().replyCode(channel -> reply.set(channel.queueDeclarePassive(queue)));
     AMQP.Queue.DeclareOk ok = reply.get();
     if (code == AMQP.NOT_FOUND) {
-      // It was just listed, so this may also mean that its node is down.
-      return Depth.UNKNOWN;
+      return ifNotFound;
     } else if (ok == null) {
       throw new CliException(ExitCode.FAILED, "The broker answered " + code);
     }

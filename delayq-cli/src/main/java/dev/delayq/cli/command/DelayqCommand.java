@@ -31,6 +31,7 @@ import picocli.CommandLine.ScopeType;
       ParkedCommand.class,
       PurgeCommand.class,
       DeleteCommand.class,
+      PruneCommand.class,
       DefinitionsCommand.class
     })
 public final class DelayqCommand extends BaseCommand {

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.DelayQueue;
-import dev.delayq.cli.broker.FoundLayout;
+import dev.delayq.cli.broker.Inventory;
 import dev.delayq.cli.broker.PartialTopology;
 import dev.delayq.cli.broker.QueueCounts;
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.broker.RecordedLayout;
+import dev.delayq.cli.broker.Records;
 import dev.delayq.cli.console.DelayText;
-import dev.delayq.cli.console.ExitCode;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.Confirmation;
 import java.util.ArrayList;
@@ -25,29 +25,28 @@ final class DeleteCommand extends QueueCommand {
 
   @Override
   public void run() {
-    // A layout can only spare queues here, so a guess is safe and an ambiguity no obstacle.
-    chooseLayoutBy(
-        () -> {
-          List<FoundLayout> found = layoutsIfTheApiAnswers();
-          return LayoutChoice.among(found.size() == 1 ? found : List.of(), any -> true);
-        });
     try (DelayQueue client = openIfComplete().orElse(null);
         PartialTopology topology = new PartialTopology(address(), builder())) {
-      Optional<Survey> listed = surveyOfThisBroker();
+      Optional<Inventory> listed = inventory();
       List<String> jobQueues =
-          topology.withoutNamedQueues(listed.map(Survey::jobQueues).orElse(List.of()));
-      List<String> suspects = listed.map(Survey::suspectQueues).orElse(List.of());
+          topology.withoutNamedQueues(listed.map(all -> all.jobQueues(name)).orElse(List.of()));
+      List<String> suspects = listed.map(all -> all.suspectQueues(name)).orElse(List.of());
       if (client == null
           && jobQueues.isEmpty()
           && suspects.isEmpty()
           && !topology.anyPartExists()) {
         throw notFound();
-      } else if (topology.targetHasOtherArguments()) {
-        throw new CliException(
-            ExitCode.FAILED,
-            "Nothing was deleted, because delayq did not make the queue \"%s\".".formatted(name)
-                + " To keep it and delete the rest, add --target-queue "
-                + name);
+      }
+      checkTargetIsOurs("To keep it and delete the rest, add --target-queue " + name);
+      if (mayHaveAnUnknownClient()) {
+        output()
+            .note(
+                "If it is on a client, add --client, or its waiting messages will bring it back.");
+      } else if (!clients().isEmpty()) {
+        output()
+            .note(
+                "Its messages in the wait queues of %s stay there. They are dropped as they fall due, unless \"%s\" has been declared again."
+                    .formatted(clientsText(clients()), name));
       }
       if (listed.isEmpty() && topology.hasKeyStream()) {
         output()
@@ -64,6 +63,7 @@ final class DeleteCommand extends QueueCommand {
           .withProgress(
               "Deleting",
               () -> {
+                topology.leave(clients());
                 topology.deleteQueues(jobQueues);
                 topology.deleteQueues(suspects);
                 deleteTheRest();
@@ -71,6 +71,12 @@ final class DeleteCommand extends QueueCommand {
               });
     }
     output().result(json().put("deleted", true), "Deleted " + name + ".");
+  }
+
+  /** A layout can only spare queues here, so any that was recorded will do. */
+  @Override
+  RecordedLayout chooseAmong(Records recorded) {
+    return recorded.layouts().get(0);
   }
 
   /** A client that connects lazily and declares nothing works on an incomplete delay queue too. */
@@ -92,9 +98,11 @@ final class DeleteCommand extends QueueCommand {
         layout.singleWaitQueue == null
             ? 0
             : requireNonNullElse(counts.waitingByQueue().get(layout.singleWaitQueue), 0L);
-    Long total = counts.waiting();
+    Long total = counts.waitingUnshared();
     if (total == null || layout.singleWaitQueue == null || total > spared) {
-      lost.add(waiting(total == null ? null : Long.valueOf(total - spared)));
+      lost.add(
+          waiting(total == null ? null : Long.valueOf(total - spared))
+              + (counts.sharedWith().isEmpty() ? "" : " in its own wait queues"));
     }
     if (layout.targetQueue == null && layout.targetExchange == null) {
       lost.add(Text.numberOrUnknown(counts.ready()) + " ready");

@@ -49,19 +49,25 @@ final class DoctorCommand extends QueueCommand {
     if (minReplicas != null && minReplicas < 1) {
       throw CliException.usage("--min-replicas is " + minReplicas + "; it must be 1 or more");
     }
-    ManagementApi api = new ManagementApi(address(), management.uri(terminal()));
-    chooseLayoutBy(
-        () -> {
-          Inventory inventory = output().withProgress("Examining", () -> Inventory.read(api));
-          return LayoutChoice.among(inventory.layouts(name), any -> true);
-        });
-    ExpectedTopology expected = ExpectedTopology.of(builder());
+    ManagementApi api = api();
+    ExpectedTopology expected = ExpectedTopology.of(sharingBuilder());
     DoctorReport report =
         output()
             .withProgress("Examining", () -> examine(api, expected))
             .orElseThrow(this::notFound);
     output().result(Json.of(report), report.lines());
     exitCode = report.exitCode();
+  }
+
+  /** It needs the API, so it waits for it, and does not need AMQP. */
+  @Override
+  Optional<Inventory> readInventory() {
+    address().warning().ifPresent(output()::note);
+    return Optional.of(output().withProgress("Examining", () -> Inventory.read(api())));
+  }
+
+  private ManagementApi api() {
+    return new ManagementApi(address(), management.uri(terminal()));
   }
 
   private Optional<DoctorReport> examine(ManagementApi api, ExpectedTopology expected) {
@@ -80,7 +86,7 @@ final class DoctorCommand extends QueueCommand {
     }
     // A single wait queue that was read from the broker is that of other clients.
     DelayQueue.Builder builder =
-        nativeDelay && layout.singleWaitQueue == null ? builder().nativeDelay() : builder();
+        nativeDelay && layout.singleWaitQueue == null ? builder().nativeDelay() : sharingBuilder();
     return ExpectedTopology.provisionedQueues(builder.definitions(provisionedUpTo));
   }
 }

@@ -7,37 +7,61 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.cli.broker.DelayedCount;
-import dev.delayq.cli.broker.FoundLayout;
 import dev.delayq.cli.broker.Inventory;
 import dev.delayq.cli.broker.QueueCounts;
+import dev.delayq.cli.broker.QueueCounts.Depth;
+import dev.delayq.cli.broker.RecordedLayout;
+import dev.delayq.cli.broker.Records;
+import dev.delayq.cli.broker.SharedCounts;
 import dev.delayq.cli.console.Json;
 import dev.delayq.cli.console.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The delay queues of a virtual host, as text and as JSON. */
-record ListView(String virtualHost, List<Row> rows) {
+record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) {
   /** {@code waiting} is unknown, whatever the counts say, if a wait queue may have been missed. */
-  record Row(String name, List<FoundLayout> layouts, @Nullable Long waiting, QueueCounts counts) {}
+  record Row(String name, Records records, @Nullable Long waiting, QueueCounts counts) {}
 
   static ListView of(
       String virtualHost,
       Inventory inventory,
       Map<String, JsonNode> statistics,
       boolean hasNativeDelay) {
+    Function<String, Depth> depth =
+        Depth.ifListed(inventory.queues(), queue -> Depth.of(statistics.get(queue)));
+    List<SharedCounts> clients =
+        inventory.clients().stream().map(client -> SharedCounts.of(client, depth)).toList();
     return new ListView(
         virtualHost,
         inventory.names().stream()
-            .map(name -> row(name, inventory, statistics, hasNativeDelay))
-            .toList());
+            .map(name -> row(name, inventory, statistics, clients, hasNativeDelay))
+            .toList(),
+        clients);
+  }
+
+  ListView onlyOf(String client) {
+    return new ListView(
+        virtualHost,
+        rows.stream().filter(row -> row.records().clients().contains(client)).toList(),
+        clients.stream().filter(shared -> shared.client().equals(client)).toList());
   }
 
   private static Row row(
-      String name, Inventory inventory, Map<String, JsonNode> statistics, boolean hasNativeDelay) {
-    List<FoundLayout> layouts = inventory.layouts(name);
+      String name,
+      Inventory inventory,
+      Map<String, JsonNode> statistics,
+      List<SharedCounts> clients,
+      boolean hasNativeDelay) {
+    Records records = inventory.records(name);
+    List<RecordedLayout> layouts =
+        records.layouts().isEmpty() && inventory.hasOwnTarget(name)
+            ? List.of(RecordedLayout.DEFAULT)
+            : records.layouts();
     String target = null;
     String single = null;
     if (layouts.size() == 1 && layouts.get(0).targetExchange() == null) {
@@ -46,13 +70,13 @@ record ListView(String virtualHost, List<Row> rows) {
     }
     QueueCounts counts =
         QueueCounts.of(
-            name,
-            target,
-            single,
-            inventory.queues(),
-            queue -> QueueCounts.Depth.of(statistics.get(queue)));
+                name, target, single, inventory.queues(), queue -> Depth.of(statistics.get(queue)))
+            .with(
+                clients.stream()
+                    .filter(each -> records.clients().contains(each.client()))
+                    .toList());
     if (hasNativeDelay) {
-      boolean ownsTarget = layouts.stream().anyMatch(FoundLayout::ownsTarget);
+      boolean ownsTarget = layouts.stream().anyMatch(RecordedLayout::ownsTarget);
       counts =
           counts.with(
               DelayedCount.of(
@@ -60,9 +84,9 @@ record ListView(String virtualHost, List<Row> rows) {
     }
     boolean allFound =
         single != null
-            || (inventory.hasBindings(name)
+            || (inventory.hasRoutes(name)
                 && layouts.stream().allMatch(layout -> layout.singleWaitQueue() == null));
-    return new Row(name, layouts, allFound ? counts.waiting() : null, counts);
+    return new Row(name, records, allFound ? counts.waiting() : null, counts);
   }
 
   JsonNode json() {
@@ -77,8 +101,9 @@ record ListView(String virtualHost, List<Row> rows) {
               .put("ready", row.counts().ready())
               .put("parked", row.counts().parked())
               .put("consumers", row.counts().consumers())
+              .<ObjectNode>set("clients", Json.of(row.records().clients()))
               .putArray("layouts");
-      for (FoundLayout layout : row.layouts()) {
+      for (RecordedLayout layout : row.records().layouts()) {
         layouts
             .addObject()
             .put("targetQueue", layout.targetQueue())
@@ -86,11 +111,12 @@ record ListView(String virtualHost, List<Row> rows) {
             .put("singleWaitQueue", layout.singleWaitQueue());
       }
     }
+    StatusView.putClients(json, clients);
     return json;
   }
 
   List<String> lines() {
-    if (rows.isEmpty()) {
+    if (rows.isEmpty() && clients.isEmpty()) {
       return List.of("There is no delay queue in virtual host \"" + virtualHost + "\".");
     }
     int width = rows.stream().mapToInt(row -> row.name().length()).reduce(4, Math::max);
@@ -98,8 +124,8 @@ record ListView(String virtualHost, List<Row> rows) {
     List<String> lines = new ArrayList<>();
     lines.add(format.formatted("NAME", "WAITING", "READY", "PARKED", "CONSUMERS", "LAYOUT"));
     for (Row row : rows) {
-      boolean toExchange =
-          row.layouts().size() == 1 && row.layouts().get(0).targetExchange() != null;
+      List<RecordedLayout> layouts = row.records().layouts();
+      boolean toExchange = layouts.size() == 1 && layouts.get(0).targetExchange() != null;
       lines.add(
           format.formatted(
               row.name(),
@@ -107,16 +133,21 @@ record ListView(String virtualHost, List<Row> rows) {
               toExchange ? "-" : Text.numberOrUnknown(row.counts().ready()),
               Text.numberOrUnknown(row.counts().parked()),
               toExchange ? "-" : Text.numberOrUnknown(row.counts().consumers()),
-              describe(row.layouts())));
+              describe(row.records())));
     }
+    clients.forEach(shared -> lines.addAll(List.of("", StatusView.summary(shared))));
     return lines;
   }
 
-  private static String describe(List<FoundLayout> layouts) {
-    return layouts.isEmpty()
-        ? "unknown"
-        : layouts.stream()
-            .map(layout -> layout.flags().isEmpty() ? "default" : layout.flags())
+  private static String describe(Records records) {
+    String own =
+        records.currentClients().isEmpty()
+            ? "default"
+            : "--client " + String.join(", or --client ", records.currentClients());
+    return records.layouts().isEmpty()
+        ? "no record"
+        : records.layouts().stream()
+            .map(layout -> layout.flags().isEmpty() ? own : layout.flags())
             .collect(joining(", or "));
   }
 }

@@ -8,11 +8,12 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.cli.broker.BrokerAddress;
 import dev.delayq.cli.broker.DelayedCount;
 import dev.delayq.cli.broker.ExpectedTopology;
-import dev.delayq.cli.broker.FoundLayout;
 import dev.delayq.cli.broker.Inventory;
 import dev.delayq.cli.broker.OptionalApi;
 import dev.delayq.cli.broker.PartialTopology;
 import dev.delayq.cli.broker.QueueCounts;
+import dev.delayq.cli.broker.RecordedLayout;
+import dev.delayq.cli.broker.Records;
 import dev.delayq.cli.broker.StatusCounter;
 import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.DelayText;
@@ -24,9 +25,9 @@ import dev.delayq.cli.option.ManagementOption;
 import dev.delayq.cli.option.NameConverter;
 import dev.delayq.cli.option.UriOption;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -45,103 +46,115 @@ abstract class QueueCommand extends BaseCommand {
   @Mixin final LayoutOptions layout = new LayoutOptions();
 
   private @Nullable OptionalApi optionalApi;
-  private Optional<Survey> survey = Optional.empty();
-  private boolean surveyed;
+  private Optional<Inventory> inventory = Optional.empty();
+  private Records records = Records.NONE;
   private boolean layoutChosen;
 
-  /** What the management API shows of this delay queue. */
-  record Survey(
-      String cluster,
-      List<FoundLayout> layouts,
-      List<String> jobQueues,
-      List<String> suspectQueues) {}
-
-  /**
-   * Unless the command has chosen a layout, reads one from the broker but takes no guess. Leaves
-   * out the native delay, which only scheduling needs.
-   */
+  /** Has neither the native delay nor the client, which only scheduling needs. */
   DelayQueue.Builder builder() {
-    chooseLayout(found -> !found.guessed());
-    return layout.builderWithoutNativeDelay(name).uri(broker.uri(terminal()));
+    chooseLayout();
+    return layout.plainBuilder(name).uri(broker.uri(terminal()));
+  }
+
+  /** Adds the client. What it builds consumes the client's strays. */
+  DelayQueue.Builder sharingBuilder() {
+    DelayQueue.Builder builder = builder();
+    List<String> clients =
+        layout.isGiven() ? Stream.ofNullable(layout.client).toList() : records.currentClients();
+    if (clients.size() > 1) {
+      throw needsAFlag(
+          "It has been on several clients. Add --client " + String.join(", or --client ", clients));
+    }
+    clients.forEach(builder::sharedWaitQueues);
+    return builder;
   }
 
   BrokerAddress address() {
     return new BrokerAddress(broker.uri(terminal()));
   }
 
-  /**
-   * Connects as a client that declares nothing, so that a mistyped name creates nothing. Unless the
-   * command has chosen a layout, a guess will do.
-   */
+  /** Connects as a client that declares nothing, so that a mistyped name creates nothing. */
   DelayQueue open() {
-    chooseLayout(any -> true);
     return openIfComplete().orElseThrow(() -> anyPartExists() ? incomplete() : notFound());
   }
 
-  /** Fills in the layout flags from the broker, if none was given. Only the first call counts. */
-  void chooseLayout(Predicate<FoundLayout> acceptable) {
-    chooseLayoutBy(() -> LayoutChoice.among(layoutsIfTheApiAnswers(), acceptable));
-  }
-
-  void chooseLayoutBy(Supplier<LayoutChoice> chooser) {
+  /** Fills in the layout flags from the broker's records, if none was given. */
+  void chooseLayout() {
     if (layoutChosen) {
       return;
     }
     layoutChosen = true;
     // Bad arguments are reported before anything is asked of the broker.
-    var unusedBuilder = layout.builder(name).uri(broker.uri(terminal()));
-    var unusedApi = optionalApi();
-    if (layout.isGiven()) {
+    var unused = layout.builder(name).uri(broker.uri(terminal()));
+    inventory = readInventory();
+    records = inventory.map(listed -> listed.records(name)).orElse(Records.NONE);
+    if (layout.isGiven() || records.layouts().isEmpty()) {
       return;
     }
-    LayoutChoice choice = chooser.get();
-    if (choice.refused()) {
-      throw new CliException(
-          ExitCode.NOT_FOUND, "Delay queue " + describe() + " needs a flag. " + choice.remark());
-    } else if (!choice.remark().isEmpty()) {
-      output().note(choice.remark());
+    RecordedLayout chosen = chooseAmong(records);
+    if (!chosen.equals(RecordedLayout.DEFAULT)) {
+      output().note("Using " + chosen.flags() + ", as read from the broker.");
+    } else if (records.layouts().size() > 1) {
+      output()
+          .note(
+              "Using the default layout. To use another that was recorded, add " + records.flags());
     }
-    FoundLayout found = choice.layout();
-    if (found != null) {
-      layout.targetQueue = found.targetQueue();
-      layout.targetExchange = found.targetExchange();
-      layout.singleWaitQueue = found.singleWaitQueue();
-    }
+    layout.targetQueue = chosen.targetQueue();
+    layout.targetExchange = chosen.targetExchange();
+    layout.singleWaitQueue = chosen.singleWaitQueue();
   }
 
-  List<FoundLayout> layoutsIfTheApiAnswers() {
-    return survey()
-        // The variable may still point to another broker.
-        .filter(
-            answer ->
-                answer.layouts().stream().allMatch(found -> found.flags().isEmpty())
-                    || address().isInCluster(answer.cluster(), name))
-        .map(Survey::layouts)
-        .orElse(List.of());
-  }
-
-  /** Empty if the API does not answer for this broker. AMQP cannot list queues. */
-  Optional<Survey> surveyOfThisBroker() {
-    return survey().filter(answer -> address().isInCluster(answer.cluster(), name));
-  }
-
-  private Optional<Survey> survey() {
-    if (!surveyed) {
-      surveyed = true;
-      survey =
-          optionalApi()
-              .ask(
-                  api -> {
-                    String cluster = api.clusterName();
-                    Inventory inventory = Inventory.read(api);
-                    return new Survey(
-                        cluster,
-                        inventory.layouts(name),
-                        inventory.jobQueues(name),
-                        inventory.suspectQueues(name));
-                  });
+  /** Of several layouts only the default one is taken, because it has no flag to ask for. */
+  RecordedLayout chooseAmong(Records recorded) {
+    RecordedLayout first = recorded.layouts().get(0);
+    if (recorded.layouts().size() > 1 && !first.equals(RecordedLayout.DEFAULT)) {
+      throw needsAFlag(
+          "It has had more than one layout. Add the application's: " + recorded.flags());
     }
-    return survey;
+    return first;
+  }
+
+  /** Empty if the API does not answer, or does so for another broker. */
+  Optional<Inventory> readInventory() {
+    return optionalApi()
+        .ask(api -> Map.entry(api.clusterName(), Inventory.read(api)))
+        .filter(answer -> address().isInCluster(answer.getKey(), name))
+        .map(Map.Entry::getValue);
+  }
+
+  Optional<Inventory> inventory() {
+    chooseLayout();
+    return inventory;
+  }
+
+  /** Names each client with which its messages may wait. */
+  List<String> clients() {
+    chooseLayout();
+    return Stream.concat(Stream.ofNullable(layout.client), records.clients().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** AMQP cannot read the records, so nothing then shows that it is on a client. */
+  boolean mayHaveAnUnknownClient() {
+    return inventory().isEmpty() && !layout.isGiven();
+  }
+
+  /** Without its record or its flag, another application's queue could pass for the target. */
+  void checkTargetIsOurs(String otherwise) {
+    try (PartialTopology topology = new PartialTopology(address(), builder())) {
+      if (topology.targetHasOtherArguments()
+          || (layout.targetQueue == null
+              && layout.targetExchange == null
+              && inventory
+                  .filter(all -> all.queues().containsKey(name) && !all.hasOwnTarget(name))
+                  .isPresent())) {
+        throw new CliException(
+            ExitCode.FAILED,
+            "Nothing was changed, because delayq did not make the queue \"%s\". %s"
+                .formatted(name, otherwise));
+      }
+    }
   }
 
   /** Only a malformed flag is an error, because the variable may be meant for other commands. */
@@ -174,9 +187,10 @@ abstract class QueueCommand extends BaseCommand {
   }
 
   StatusCounter counter() {
-    FoundLayout chosen =
-        new FoundLayout(layout.targetQueue, layout.targetExchange, layout.singleWaitQueue, false);
-    return new StatusCounter(address(), optionalApi(), name, chosen, layout.nativeDelay);
+    List<String> clients = clients();
+    RecordedLayout chosen =
+        new RecordedLayout(layout.targetQueue, layout.targetExchange, layout.singleWaitQueue);
+    return new StatusCounter(address(), optionalApi(), name, chosen, clients, layout.nativeDelay);
   }
 
   /** Counts for a question, and says on standard error why the waiting total is unknown. */
@@ -192,7 +206,7 @@ abstract class QueueCommand extends BaseCommand {
                         Text.count(requireNonNull(counts.waiting()), "message"),
                         delayed.whyUnknown()));
       }
-      return counts.with(delayed);
+      return counts.with(delayed).with(counter.shared());
     }
   }
 
@@ -204,6 +218,15 @@ abstract class QueueCommand extends BaseCommand {
     try (PartialTopology topology = new PartialTopology(address(), builder())) {
       return topology.anyPartExists();
     }
+  }
+
+  CliException needsAFlag(String which) {
+    return new CliException(
+        ExitCode.NOT_FOUND, "Delay queue " + describe() + " needs a flag. " + which);
+  }
+
+  static String clientsText(List<String> clients) {
+    return "the client \"" + String.join("\" and the client \"", clients) + "\"";
   }
 
   CliException notFound() {

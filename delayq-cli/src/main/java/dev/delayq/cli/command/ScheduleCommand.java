@@ -5,6 +5,7 @@ import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.Message;
 import dev.delayq.Scheduled;
+import dev.delayq.cli.broker.ExpectedTopology;
 import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.DelayText;
 import dev.delayq.cli.console.TimeText;
@@ -52,7 +53,7 @@ final class ScheduleCommand extends QueueCommand {
     Scheduled receipt =
         provisionedUpTo == null
             ? sendAsPermitted(call)
-            : send(builder().provisionedUpTo(provisionedUpTo), call);
+            : send(sharingBuilder().provisionedUpTo(provisionedUpTo), call);
     ObjectNode json =
         json()
             .put("id", receipt.id())
@@ -90,22 +91,20 @@ final class ScheduleCommand extends QueueCommand {
       if (anyPartExists()) {
         throw incomplete();
       }
-      Scheduled first = send(builder(), call);
+      Scheduled first = send(sharingBuilder(), call);
       output().note("Delay queue " + describe() + " did not exist, and was created.");
       return first;
     }
-    try (DelayQueue provisioned = existing.get()) {
-      try {
-        return send(builder(), call);
-      } catch (DelayQueueException failure) {
-        if (failure.reason() != DelayQueueException.Reason.ACCESS_REFUSED
-            || failure.mayHaveBeenStored()) {
-          throw failure;
-        }
-        return layout.nativeDelay
-            ? send(builder().provisionedUpTo(DelayText.MAX_DELAY), call)
-            : call.apply(provisioned);
+    existing.get().close();
+    checkTargetIsOurs(ExpectedTopology.LAYOUT_HINT);
+    try {
+      return send(sharingBuilder(), call);
+    } catch (DelayQueueException failure) {
+      if (failure.reason() != DelayQueueException.Reason.ACCESS_REFUSED
+          || failure.mayHaveBeenStored()) {
+        throw failure;
       }
+      return send(sharingBuilder().provisionedUpTo(DelayText.MAX_DELAY), call);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.delayq.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.cli.broker.StatusCounter;
@@ -12,6 +13,8 @@ import dev.delayq.cli.option.DelayOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -76,7 +79,16 @@ final class StatusCommand extends QueueCommand {
     StatusView view =
         new StatusView(name, result.counts(), result.unacked(), layout.targetExchange == null, now);
     String block = terminal().charset().newEncoder().canEncode('█') ? "█" : "#";
-    output().result(view.json(), view.lines(block));
+    List<String> lines = new ArrayList<>(view.lines(block));
+    ObjectNode json = view.json();
+    if (mayHaveAnUnknownClient()) {
+      json.putNull("clients");
+      lines.addAll(
+          List.of(
+              "",
+              "If it is on a client, add --client: more may wait in the client's wait queues."));
+    }
+    output().result(json, lines);
     explain(result.remark());
   }
 

@@ -1,9 +1,9 @@
 package dev.delayq.cli.command;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.cli.broker.QueueCounts;
+import dev.delayq.cli.broker.SharedCounts;
 import dev.delayq.cli.console.Json;
 import dev.delayq.cli.console.Text;
 import java.time.Instant;
@@ -24,7 +24,7 @@ record StatusView(
     String name, QueueCounts counts, @Nullable Long unacked, boolean hasTargetQueue, Instant at) {
   private static final int LONGEST_BAR = 40;
 
-  JsonNode json() {
+  ObjectNode json() {
     ObjectNode json =
         Json.object().put("name", name).put("at", at.toString()).put("waiting", counts.waiting());
     if (counts.delayed().applies()) {
@@ -34,16 +34,39 @@ record StatusView(
     json.put("unacked", unacked);
     json.put("parked", counts.parked());
     json.put("consumers", hasTargetQueue ? counts.consumers() : null);
-    ArrayNode queues = json.putArray("waitQueues");
-    counts
-        .waitingByQueue()
-        .forEach((queue, count) -> queues.addObject().put("queue", queue).put("waiting", count));
+    putWaitQueues(json, counts.waitingByQueue());
+    putClients(json, counts.shared());
     return json;
+  }
+
+  static void putClients(ObjectNode json, List<SharedCounts> shared) {
+    ArrayNode clients = json.putArray("clients");
+    for (SharedCounts each : shared) {
+      ObjectNode client = clients.addObject().put("name", each.client());
+      putWaitQueues(
+          client.put("waiting", each.waiting()).put("strays", each.strays()),
+          each.waitingByQueue());
+    }
+  }
+
+  static String summary(SharedCounts shared) {
+    return "Client %s, all its queues together: waiting %s, strays %s"
+        .formatted(
+            shared.client(),
+            Text.numberOrUnknown(shared.waiting()),
+            Text.numberOrUnknown(shared.strays()));
+  }
+
+  private static void putWaitQueues(ObjectNode json, Map<String, @Nullable Long> counts) {
+    ArrayNode queues = json.putArray("waitQueues");
+    counts.forEach((queue, count) -> queues.addObject().put("queue", queue).put("waiting", count));
   }
 
   List<String> lines(String block) {
     List<String> lines = new ArrayList<>(List.of(name + " at " + at, ""));
-    lines.add(total("waiting", counts.waiting()));
+    lines.add(
+        total("waiting", counts.waiting())
+            + (counts.sharedWith().isEmpty() ? "" : "  (it shares wait queues)"));
     if (hasTargetQueue) {
       lines.add(total("ready", counts.ready()));
       lines.add(
@@ -54,13 +77,29 @@ record StatusView(
     if (hasTargetQueue) {
       lines.add(total("consumers", counts.consumers()));
     }
-    Map<String, @Nullable Long> nonEmpty = new LinkedHashMap<>(counts.waitingByQueue());
-    nonEmpty.values().removeIf(count -> count != null && count == 0);
-    int empty = counts.waitingByQueue().size() - nonEmpty.size();
+    Map<String, @Nullable Long> own = new LinkedHashMap<>(counts.waitingByQueue());
     Long delayed = counts.delayed().messages();
     if (delayed == null || delayed > 0) {
-      nonEmpty.put("(native delay)", delayed);
+      own.put("(native delay)", delayed);
     }
+    addBars(lines, own, block);
+    for (SharedCounts shared : counts.shared()) {
+      if (shared.mayHoldMessages()) {
+        lines.addAll(List.of("", summary(shared)));
+        addBars(lines, shared.waitingByQueue(), block);
+      }
+    }
+    if (delayed == null) {
+      lines.addAll(List.of("", counts.delayed().whyUnknown()));
+    }
+    return lines;
+  }
+
+  private static void addBars(
+      List<String> lines, Map<String, @Nullable Long> counts, String block) {
+    Map<String, @Nullable Long> nonEmpty = new LinkedHashMap<>(counts);
+    nonEmpty.values().removeIf(count -> count != null && count == 0);
+    int empty = counts.size() - nonEmpty.size();
     if (!nonEmpty.isEmpty() || empty > 0) {
       lines.add("");
     }
@@ -87,10 +126,6 @@ record StatusView(
     if (empty > 0) {
       lines.add("  (" + Text.count(empty, "empty wait queue") + ")");
     }
-    if (delayed == null) {
-      lines.addAll(List.of("", counts.delayed().whyUnknown()));
-    }
-    return lines;
   }
 
   private static String total(String label, @Nullable Long count) {

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 record ActualTopology(
     Map<String, QueueInfo> queues,
     Map<String, QueueInfo> otherQueues,
-    Set<String> exchanges,
+    Map<String, JsonNode> exchanges,
     Map<String, JsonNode> exchangePolicies,
     Set<Binding> bindings,
     Map<String, JsonNode> operatorPolicies) {
@@ -47,7 +47,7 @@ record ActualTopology(
                 new QueueInfo(Role.OTHER, queue, statistics.getOrDefault(name, Json.object()))));
     others.keySet().removeAll(queues.keySet());
     Map<String, JsonNode> exchanges =
-        api.byName("exchanges", "?disable_stats=true&columns=name,policy");
+        api.byName("exchanges", "?disable_stats=true&columns=name,policy,arguments");
     Map<String, JsonNode> policies = api.byName("policies", "");
     Map<String, JsonNode> exchangePolicies = new HashMap<>();
     exchanges.forEach(
@@ -57,7 +57,7 @@ record ActualTopology(
     return new ActualTopology(
         queues,
         others,
-        exchanges.keySet(),
+        exchanges,
         exchangePolicies,
         api.bindings(),
         api.byName("operator-policies", ""));
@@ -69,7 +69,7 @@ record ActualTopology(
     return expected.roles().get(expected.target()) == Role.EXPIRING
         ? target != null
             && target.argument("delivery-limit").asInt() == ExpectedTopology.EXPIRING_DELIVERY_LIMIT
-        : expected.anyPartExists(exchanges::contains, queues::containsKey);
+        : expected.anyPartExists(exchanges::containsKey, queues::containsKey);
   }
 
   /** Every queue is bound to the default exchange, which does not count. */

@@ -24,7 +24,7 @@ record AvailabilityChecks(
         .forEach(this::checkJob);
     String target = expected.target();
     if (expected.targetIsExchange()
-        && actual.exchanges().contains(target)
+        && actual.exchanges().containsKey(target)
         && actual.bindings().stream().noneMatch(binding -> binding.source().equals(target))) {
       findings.warning(
           Code.NO_CONSUMER,

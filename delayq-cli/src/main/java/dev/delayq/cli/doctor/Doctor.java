@@ -171,7 +171,7 @@ public final class Doctor {
     }
   }
 
-  /** Watches held messages and consumers together, so that they share one wait. */
+  /** Watches held messages, strays and consumers together, so that they share one wait. */
   private void checkProgress(ActualTopology actual, NextHops nextHops) {
     HeldMessageCheck held = new HeldMessageCheck();
     actual.queues().forEach((name, queue) -> held.watch(name, queue.messagesDlx()));
@@ -185,9 +185,11 @@ public final class Doctor {
     ConsumerCheck consumers = new ConsumerCheck(consumersOf(target));
     boolean longEnough = observe.compareTo(ConsumerCheck.SHORTEST_WATCH) >= 0;
     long start = System.nanoTime();
-    while ((held.anySuspect() || (longEnough && consumers.anySuspect()))
+    StrayCheck strays = new StrayCheck(actual);
+    while ((held.anySuspect() || strays.anySuspect() || (longEnough && consumers.anySuspect()))
         && awaitNextPoll(start, observe)) {
       Map<String, JsonNode> statistics = api.queueStatistics();
+      strays.observe(statistics);
       held.observe(
           name -> statistics.getOrDefault(name, Json.object()).path("messages_dlx").asLong());
       if (consumers.anySuspect()) {
@@ -209,6 +211,7 @@ public final class Doctor {
       unchecked.add(
           "a consumer that holds messages. It is new, or the broker's rates_mode is none.");
     }
+    strays.report(findings);
     reportHeld(held, actual, nextHops);
   }
 

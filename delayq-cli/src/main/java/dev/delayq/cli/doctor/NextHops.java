@@ -50,7 +50,7 @@ record NextHops(
     }
     Set<String> exchanges = exchangesAfter(holder);
     for (String name : exchanges) {
-      if (!actual.exchanges().contains(name)) {
+      if (!actual.exchanges().containsKey(name)) {
         refusals.put(name, "Exchange \"" + name + "\" is missing.");
       }
     }
@@ -87,6 +87,7 @@ record NextHops(
     while (!next.isEmpty()) {
       String exchange = next.remove();
       if (!exchange.isEmpty() && seen.add(exchange)) {
+        expected.alternateOf(exchange).ifPresent(next::add);
         actual.bindings().stream()
             .filter(binding -> binding.toExchange() && binding.source().equals(exchange))
             .forEach(binding -> next.add(binding.destination()));

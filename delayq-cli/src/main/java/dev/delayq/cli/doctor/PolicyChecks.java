@@ -62,9 +62,12 @@ record PolicyChecks(
   private void checkExchange(String exchange) {
     JsonNode policy = actual.exchangePolicies().getOrDefault(exchange, Json.object());
     Map<String, String> harms = new TreeMap<>();
-    harms.put(
-        "alternate-exchange",
-        "a message whose next queue is missing goes there instead of waiting for it");
+    // An exchange's own argument wins over a policy.
+    if (expected.alternateOf(exchange).isEmpty()) {
+      harms.put(
+          "alternate-exchange",
+          "a message whose next queue is missing goes there instead of waiting for it");
+    }
     FEDERATION.forEach(key -> harms.put(key, "messages of another broker can run here as well"));
     harms.forEach(
         (key, harm) -> {
@@ -161,6 +164,7 @@ record PolicyChecks(
                     ? "a message with a longer native delay expires as it falls due, and is parked"
                     : "due messages that wait so long for a consumer are parked";
             case PARKED -> "parked messages are dropped after that time";
+            case STRAYS -> "strays are dropped after that time";
             default -> "messages leave longer wait queues early";
           };
       Severity severity = Severity.errorIf(nativeDelay || queue.role() != Role.TARGET);
@@ -204,10 +208,17 @@ record PolicyChecks(
       String harm =
           queue.rejectsPublish()
               ? "a full queue refuses new messages and holds up those on their way to it"
+                  + stallOfOthers(queue)
               : "a full queue pushes out its oldest messages, early or for good";
       report(
           queue, Severity.errorIf(!queue.rejectsPublish()), Code.POLICY_LIMITS_LENGTH, key, harm);
     }
+  }
+
+  private String stallOfOthers(QueueInfo queue) {
+    return expected.client() == null || queue.role() != Role.TARGET
+        ? ""
+        : ", which stalls the other queues of the client \"" + expected.client() + "\" too";
   }
 
   private boolean delaysNatively(QueueInfo queue) {
@@ -222,7 +233,9 @@ record PolicyChecks(
       String harm =
           queue.isTarget()
               ? "a message is given up on after fewer crashes and lost connections"
-              : "a parked message can be dropped once it has been listed that often";
+              : queue.role() == Role.STRAYS
+                  ? "a stray can be dropped once it has been tried that often"
+                  : "a parked message can be dropped once it has been listed that often";
       report(queue, Severity.WARNING, Code.POLICY_LIMITS_DELIVERIES, key, harm);
     }
   }

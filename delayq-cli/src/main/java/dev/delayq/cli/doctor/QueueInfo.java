@@ -65,7 +65,7 @@ record QueueInfo(Role role, JsonNode metadata, JsonNode statistics) {
   }
 
   boolean isConsumed() {
-    return isTarget() || role == Role.PARKED || role == Role.SUSPECTS;
+    return isTarget() || role == Role.PARKED || role == Role.SUSPECTS || role == Role.STRAYS;
   }
 
   List<String> offlineNodes() {

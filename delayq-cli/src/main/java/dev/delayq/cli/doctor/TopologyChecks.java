@@ -62,8 +62,10 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
   }
 
   private void checkExchanges() {
-    for (String exchange : expected.exchanges()) {
-      if (expected.singleWaitQueue() == null && !actual.exchanges().contains(exchange)) {
+    for (String exchange :
+        Stream.concat(expected.exchanges().stream(), expected.strays().stream()).toList()) {
+      expected.alternateOf(exchange).ifPresent(strays -> checkAlternate(exchange, strays));
+      if (expected.singleWaitQueue() == null && !actual.exchanges().containsKey(exchange)) {
         findings.error(
             Code.MISSING_EXCHANGE,
             exchange,
@@ -71,12 +73,24 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
             DECLARE + " If the application has a single wait queue, add --single-wait-queue.");
       }
     }
-    if (expected.targetIsExchange() && !actual.exchanges().contains(expected.target())) {
+    if (expected.targetIsExchange() && !actual.exchanges().containsKey(expected.target())) {
       findings.error(
           Code.MISSING_EXCHANGE,
           expected.target(),
           "The target exchange is missing, so due messages are dropped.",
           "Declare it. " + DECLARE);
+    }
+  }
+
+  private void checkAlternate(String exchange, String strays) {
+    JsonNode found = actual.exchanges().get(exchange);
+    if (found != null && !found.at("/arguments/alternate-exchange").asText().equals(strays)) {
+      findings.error(
+          Code.WRONG_ARGUMENTS,
+          exchange,
+          "An exchange lacks the alternate exchange \"%s\", so one missing queue stalls all the queues of the client."
+              .formatted(strays),
+          "Arguments cannot be changed: delete the exchange. " + DECLARE);
     }
   }
 
@@ -98,7 +112,9 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
     Optional.ofNullable(expected.singleWaitQueue()).ifPresent(needed::add);
     for (String queue : expected.queues().keySet()) {
       Role role = expected.roles().get(queue);
-      if (role == Role.DISCARD || (role == Role.PARKED && !expected.targetIsExchange())) {
+      if (role == Role.DISCARD
+          || role == Role.STRAYS
+          || (role == Role.PARKED && !expected.targetIsExchange())) {
         needed.add(queue);
       }
     }
@@ -128,10 +144,10 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
 
   /** A missing source or destination has its own finding, or is a wait queue not yet in use. */
   private boolean isNeeded(Binding binding, boolean provisioned) {
-    if (!actual.exchanges().contains(binding.source())) {
+    if (!actual.exchanges().containsKey(binding.source())) {
       return false;
     } else if (binding.toExchange()) {
-      return actual.exchanges().contains(binding.destination());
+      return actual.exchanges().containsKey(binding.destination());
     }
     QueueInfo queue = actual.queues().get(binding.destination());
     return queue != null

@@ -26,7 +26,7 @@ public final class Confirmation {
     } else if (!terminal.interactive()) {
       throw new CliException(
           ExitCode.NOT_CONFIRMED,
-          "This destroys messages, and there is no terminal to ask on; add --yes to go ahead");
+          "This cannot be undone, and there is no terminal to ask on; add --yes to go ahead");
     }
     terminal.err().print(Text.escape(question.get()) + " [y/N] ");
     terminal.err().flush();

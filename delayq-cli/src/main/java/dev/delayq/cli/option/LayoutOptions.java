@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Repeats the application's builder options, because the broker does not record them. */
+/** Repeats the application's builder options. */
 public final class LayoutOptions {
   @Option(
       names = "--target-queue",
@@ -31,6 +31,13 @@ public final class LayoutOptions {
   public @Nullable String singleWaitQueue;
 
   @Option(
+      names = "--client",
+      paramLabel = "CLIENT",
+      converter = NameConverter.class,
+      description = "The name of the application's DelayClient, whose wait queues it shares.")
+  public @Nullable String client;
+
+  @Option(
       names = "--native-delay",
       description = "The application's nativeDelay, which needs RabbitMQ 4.4 or later.")
   public boolean nativeDelay;
@@ -51,7 +58,10 @@ public final class LayoutOptions {
 
   /** Tells whether a flag names a queue or an exchange in which messages wait or arrive. */
   public boolean isGiven() {
-    return targetQueue != null || targetExchange != null || singleWaitQueue != null;
+    return targetQueue != null
+        || targetExchange != null
+        || singleWaitQueue != null
+        || client != null;
   }
 
   public DelayQueue.Builder builder(String name) {
@@ -60,12 +70,13 @@ public final class LayoutOptions {
           "--native-delay cannot be combined with --single-wait-queue; give the one that the"
               + " application uses");
     }
-    DelayQueue.Builder builder = builderWithoutNativeDelay(name);
+    DelayQueue.Builder builder = plainBuilder(name);
+    Optional.ofNullable(client).ifPresent(builder::sharedWaitQueues);
     return nativeDelay ? builder.nativeDelay() : builder;
   }
 
-  /** Its client counts, purges and deletes the same queues, and works on any broker. */
-  public DelayQueue.Builder builderWithoutNativeDelay(String name) {
+  /** Leaves out the native delay, which few brokers have, and the client, which consumes strays. */
+  public DelayQueue.Builder plainBuilder(String name) {
     DelayQueue.Builder builder = DelayQueue.builder().name(name);
     Optional.ofNullable(targetQueue).ifPresent(builder::targetQueue);
     Optional.ofNullable(targetExchange).ifPresent(builder::targetExchange);

@@ -46,10 +46,7 @@ class JobQueuesIT extends BrokerTestBase {
         "doctor orders --json",
         run -> assertThat(run.ok().out() + run.err()).doesNotContain("job/"));
     assertThat(vhost.run("find orders delayq-job:nightly").ok().out()).contains("waiting");
-    if (!layout.endsWith("later")) {
-      // It refuses a layout that is a guess.
-      vhost.run("schedule orders 1h --body a").ok();
-    }
+    vhost.run("schedule orders 1h --body a").ok();
 
     application.close();
     assertThat(vhost.answer("y\n", "delete orders").ok().err()).contains("and 1 recurring job?");

@@ -8,11 +8,13 @@ import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the commands read of the layout from the broker, and what list shows. */
 @Tag("slow")
@@ -21,24 +23,23 @@ class LayoutIT extends BrokerTestBase {
 
   @ParameterizedTest
   @CsvSource({
-    "--target-exchange amq.topic,0,0",
-    "--target-queue work,0,3",
-    "--target-queue adopted,3,3",
-    "--single-wait-queue later,3,3",
-    "--target-queue work --single-wait-queue later,3,3"
+    "--target-exchange amq.topic,0",
+    "--target-queue work,3",
+    "--target-queue adopted,3",
+    "--single-wait-queue later,3",
+    "--target-queue work --single-wait-queue later,3"
   })
-  void eachCommandTakesAsMuchOfTheLayoutAsIsSafe(String flags, int schedule, int purge) {
+  void eachCommandTakesAsMuchOfTheLayoutAsIsSafe(String flags, int purge) {
     vhost.send("PUT", "queues/~/adopted", "{'durable':true}");
     vhost.run(SCHEDULE + " " + flags).ok();
 
     assertThat(vhost.run("parked list orders").ok().err()).contains("Using " + flags + ",");
     vhost.eventually(
         "doctor orders --json", run -> assertThat(run.codes()).containsExactly("no-consumer"));
-    assertThat(vhost.run(SCHEDULE).exits(schedule).err()).contains(flags);
-    int waiting = schedule == 0 ? 2 : 1;
-    assertThat(vhost.count("waiting")).isEqualTo(waiting);
+    assertThat(vhost.run(SCHEDULE).ok().err()).contains(flags);
+    assertThat(vhost.count("waiting")).isEqualTo(2);
     assertThat(vhost.run("purge orders --yes").exits(purge).err()).contains(flags);
-    assertThat(vhost.count("waiting")).isEqualTo(purge == 0 ? 0 : waiting);
+    assertThat(vhost.count("waiting")).isEqualTo(purge == 0 ? 0 : 2);
 
     vhost.run("delete orders --yes").ok();
     assertThat(vhost.everything())
@@ -55,7 +56,51 @@ class LayoutIT extends BrokerTestBase {
 
     Run purge = vhost.run("purge orders --yes --json").ok();
     assertThat(purge.json().required("purged").asLong()).isOne();
-    assertThat(purge.err()).contains("Using the default layout", "--single-wait-queue later");
+    assertThat(purge.err()).doesNotContain("later");
+  }
+
+  @Test
+  void theDefaultLayoutWinsAnAmbiguityAndTheOtherIsNamed() {
+    vhost.client(builder -> builder.targetExchange("amq.topic")).close();
+    vhost.client().close();
+    assertThat(vhost.run("status orders").ok().err())
+        .contains("Using the default layout", "add --target-exchange amq.topic");
+  }
+
+  @Test
+  void withNoRecordTheDefaultLayoutWorks() {
+    vhost.run(SCHEDULE).ok();
+    vhost.removeRecords();
+
+    vhost.eventually(
+        "list", run -> assertThat(run.ok().out()).containsPattern("orders +1 +0 +0 +0 +no record"));
+    vhost.eventually(
+        "doctor orders --json", run -> assertThat(run.codes()).containsExactly("no-consumer"));
+    assertThat(vhost.run("purge orders --yes").ok().out()).contains("Purged 1");
+    vhost.run("delete orders --yes").ok();
+    assertThat(vhost.everything()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--target-queue work", "--target-exchange amq.topic"})
+  void withNoRecordAnotherLayoutNeedsItsFlagAndANamesakeIsSpared(String flag) throws Exception {
+    vhost.run(SCHEDULE + " " + flag).ok();
+    vhost.removeRecords();
+
+    assertThat(vhost.run("list").ok().out()).contains("orders", "no record");
+    for (String line : List.of("status orders", SCHEDULE, "purge orders -y")) {
+      assertThat(vhost.run(line).exits(3).err()).contains(Run.words(flag)[0]);
+    }
+    assertThat(vhost.everything()).doesNotContain("orders");
+
+    vhost.send("PUT", "queues/~/orders", "{'durable':true}");
+    vhost.channel().basicPublish("", "orders", null, new byte[0]);
+    for (String line : List.of(SCHEDULE, "purge orders -y", "delete orders -y")) {
+      assertThat(vhost.run(line).exit()).as(line).isIn(1, 3);
+    }
+    assertThat(vhost.run("purge orders -y " + flag).ok().out()).contains("Purged 1");
+    vhost.run("delete orders -y " + flag).ok();
+    assertThat(vhost.channel().messageCount("orders")).isOne();
   }
 
   @Test
@@ -65,7 +110,7 @@ class LayoutIT extends BrokerTestBase {
 
     for (String command : new String[] {"status orders", "doctor orders", "purge orders -y"}) {
       assertThat(vhost.run(command).exits(3).err())
-          .contains("--target-queue work, or --target-exchange amq.topic");
+          .contains("--target-exchange amq.topic, or --target-queue work");
     }
     assertThat(vhost.run("status orders --target-queue work").ok().err())
         .doesNotContain("amq.topic");
@@ -127,7 +172,7 @@ class LayoutIT extends BrokerTestBase {
                     "a.in 1 - 0 - --target-exchange amq.topic",
                     "orders 2 1 0 0 default",
                     "single 1 0 0 0 --single-wait-queue later",
-                    "untold unknown 0 0 0 default"));
+                    "untold 1 0 0 0 --single-wait-queue theirs"));
   }
 
   @Test

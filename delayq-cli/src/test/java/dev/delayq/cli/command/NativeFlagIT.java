@@ -49,6 +49,13 @@ class NativeFlagIT extends BrokerTestBase {
   }
 
   @Test
+  void purgingTheReadyOnesSparesNativelyDelayedMessages() {
+    vhost.run(SCHEDULE + " --native-delay").ok();
+    isSoundWith(1);
+    assertThat(vhost.run("purge orders --ready --yes").exits(1).err()).contains("natively");
+  }
+
+  @Test
   void withoutTheApiTheTotalIsUnknown() {
     vhost.client(builder -> builder.nativeDelay()).schedule("a", Duration.ofHours(1));
     vhost.client().schedule("b", Duration.ofHours(1));

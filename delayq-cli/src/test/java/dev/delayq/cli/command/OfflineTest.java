@@ -38,6 +38,7 @@ class OfflineTest {
   @Test
   void explainFollowsTheLayoutFlags() {
     assertThat(run("explain --queue-ttl 2 days 3 days").ok().out()).startsWith("2d (capped");
+    assertThat(run("explain 1m --client shop").ok().out()).contains("shop/shared.wait.1m");
     assertThat(run("explain 90s --precision 1m").ok().out()).contains("NAME.wait.2m");
     assertThat(run("explain 90s --single-wait-queue later --target-queue work").ok().out())
         .contains("later  stays 1m 30s", "work ");
@@ -78,6 +79,29 @@ class OfflineTest {
   }
 
   @Test
+  void joinsTheDefinitionsOfAClientsQueues() {
+    Duration upTo = Duration.ofSeconds(2);
+    Definitions expected =
+        DelayQueue.builder()
+            .name("a")
+            .sharedWaitQueues("shop")
+            .definitions(upTo)
+            .and(
+                DelayQueue.builder()
+                    .name("b")
+                    .sharedWaitQueues("shop")
+                    .definitions(upTo)
+                    .withRecurringJob("j"))
+            .and(DelayQueue.builder().name("c").definitions(upTo))
+            .forUser("app");
+    String line =
+        "definitions a --client shop --up-to 2s --for-user app --and b --recurring-job j --and=c"
+            + " --own-wait-queues";
+    assertThat(Run.of(Map.of(), Run.words(line)).ok().json())
+        .isEqualTo(Run.parse(expected.toJson()));
+  }
+
+  @Test
   void theShieldsAloneCreateNothing() {
     Run shields = Run.of(Map.of(), Run.words("definitions orders --shields-only")).ok();
 
@@ -103,6 +127,7 @@ class OfflineTest {
         "parked discard",
         "purge",
         "delete",
+        "prune",
         "definitions"
       })
   void everyCommandHasHelpAndEveryFlagIsInTheManual(String command) throws IOException {
@@ -161,6 +186,12 @@ class OfflineTest {
         "definitions orders --up-to 1m --recurring-job a --target-exchange x|with"
             + " --target-exchange",
         "doctor orders --min-replicas 0|1 or more",
+        "prune|either NAME",
+        "prune orders --client shop|either NAME",
+        "prune orders --observe 1s|15s or more",
+        "explain 1s --client a/b|ASCII letters",
+        "definitions orders --up-to 1m --uri amqp://127.0.0.1 --and|NAME",
+        "definitions orders --up-to 1m --uri amqp://127.0.0.1 --and a --for-user b|After --and",
         "definitions orders|--up-to"
       })
   void aUsageErrorIsOneLineThatSaysWhatIsAllowed(String line, String advice) {

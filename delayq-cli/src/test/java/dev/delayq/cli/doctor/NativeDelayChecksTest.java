@@ -112,7 +112,7 @@ class NativeDelayChecksTest {
     return new ActualTopology(
         Map.of(queue, new QueueInfo(EXPECTED.roles().get(queue), metadata, statistics)),
         Map.of(),
-        Set.of(),
+        Map.of(),
         Map.of(),
         Set.of(),
         Map.of());

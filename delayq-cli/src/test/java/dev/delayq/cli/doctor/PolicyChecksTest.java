@@ -34,7 +34,7 @@ class PolicyChecksTest {
         new ActualTopology(
             Map.of("orders.parked", new QueueInfo(Role.PARKED, queue, Json.object())),
             Map.of(),
-            Set.of("orders.in"),
+            Map.of("orders.in", Json.object()),
             Map.of("orders.in", Run.parse("{\"definition\":" + definition + "}")),
             Set.of(),
             Map.of());

@@ -4,16 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A layout that the broker's queues and bindings point to, as the values of the layout flags.
- *
- * @param guessed whether it names a queue that could have another purpose and look the same
- */
-public record FoundLayout(
+/** Where a delay queue's messages wait and arrive, as the values of the layout flags. */
+public record RecordedLayout(
     @Nullable String targetQueue,
     @Nullable String targetExchange,
-    @Nullable String singleWaitQueue,
-    boolean guessed) {
+    @Nullable String singleWaitQueue) {
+  public static final RecordedLayout DEFAULT = new RecordedLayout(null, null, null);
 
   /** Tells whether the target is the queue that delayq declares under the delay queue's name. */
   public boolean ownsTarget() {

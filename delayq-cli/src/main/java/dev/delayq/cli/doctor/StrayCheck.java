@@ -1,0 +1,47 @@
+package dev.delayq.cli.doctor;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.delayq.cli.broker.Role;
+import dev.delayq.cli.console.Text;
+import dev.delayq.cli.doctor.Finding.Code;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Finds strays that stay. They circle in their queue, so it is suspect until it is seen empty. */
+final class StrayCheck {
+  private final Map<String, JsonNode> suspects = new HashMap<>();
+
+  StrayCheck(ActualTopology actual) {
+    actual.queues().values().stream()
+        .filter(queue -> queue.role() == Role.STRAYS && count(queue.statistics()) > 0)
+        .forEach(queue -> suspects.put(queue.name(), queue.statistics()));
+  }
+
+  boolean anySuspect() {
+    return !suspects.isEmpty();
+  }
+
+  void observe(Map<String, JsonNode> statistics) {
+    suspects.replaceAll(statistics::getOrDefault);
+    suspects.values().removeIf(queue -> count(queue) == 0);
+  }
+
+  void report(Findings findings) {
+    suspects.forEach(
+        (name, queue) ->
+            findings.error(
+                Code.STRAYS_STAY,
+                name,
+                "The client has %s whose next queue is missing, of any of its delay queues. They are late."
+                    .formatted(Text.count(count(queue), "message")),
+                queue.path("consumers").asLong() == 0
+                    ? "Start an instance of the client, which sends them on."
+                    : "The client cannot repair their route; its health() and its log say why. If"
+                        + " it may not declare, import the output of 'delayq definitions' for all"
+                        + " its queues."));
+  }
+
+  private static long count(JsonNode queue) {
+    return queue.path("messages_ready").asLong() + queue.path("messages_unacknowledged").asLong();
+  }
+}
