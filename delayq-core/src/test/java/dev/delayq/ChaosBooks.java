@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** What the chaos run's producers were promised, against what its consumers did. */
@@ -18,19 +19,22 @@ final class ChaosBooks {
       int parked,
       int parkedThoughHealthy,
       List<Integer> lost,
+      Set<Integer> inTheWrongQueue,
       int early,
       int ranThoughCancelled,
       int duplicates,
       long worstLatenessMillis) {}
 
   private final Map<Integer, Long> notBefore = new ConcurrentHashMap<>();
+  private final Map<Integer, Integer> kinds = new ConcurrentHashMap<>();
   private final Set<Integer> confirmed = ConcurrentHashMap.newKeySet();
   private final Set<Integer> stillWaiting = ConcurrentHashMap.newKeySet();
   private final Set<Integer> cancelAsked = ConcurrentHashMap.newKeySet();
   private final Set<Integer> cancelledInTime = ConcurrentHashMap.newKeySet();
 
   /** The due time is worked out here, so that the check does not rest on delayq's own. */
-  void aboutToSchedule(int id, Duration delay) {
+  void aboutToSchedule(int id, int kind, Duration delay) {
+    kinds.put(id, kind);
     notBefore.put(id, System.currentTimeMillis() + delay.toMillis());
   }
 
@@ -59,13 +63,26 @@ final class ChaosBooks {
     return left.size();
   }
 
-  Balance balance(List<String> calls, Set<Integer> parked) {
+  Balance balance(List<String> calls, List<Set<Integer>> parkedByKind) {
+    Set<Integer> parked = new HashSet<>();
+    Set<Integer> inTheWrongQueue = new TreeSet<>();
+    for (int kind = 0; kind < parkedByKind.size(); kind++) {
+      for (int id : parkedByKind.get(kind)) {
+        parked.add(id);
+        if (kinds.get(id) != kind) {
+          inTheWrongQueue.add(id);
+        }
+      }
+    }
     Map<Integer, Long> firstCall = new HashMap<>();
     Map<Integer, Integer> successes = new HashMap<>();
     for (String call : calls) {
       String[] fields = call.split(" ", -1);
       int id = Integer.parseInt(fields[0]);
       firstCall.merge(id, Long.parseLong(fields[1]), Math::min);
+      if (kinds.get(id) != Integer.parseInt(fields[3])) {
+        inTheWrongQueue.add(id);
+      }
       if (Boolean.parseBoolean(fields[2])) {
         successes.merge(id, 1, Integer::sum);
       }
@@ -89,6 +106,7 @@ final class ChaosBooks {
                         && !cancelAsked.contains(id))
             .sorted()
             .toList(),
+        inTheWrongQueue,
         (int) lateness.stream().filter(millis -> millis < 0).count(),
         (int) cancelledInTime.stream().filter(firstCall::containsKey).count(),
         successes.values().stream().mapToInt(count -> count - 1).sum(),

@@ -12,7 +12,6 @@ import com.rabbitmq.client.GetResponse;
 import dev.delayq.devbroker.LocalCluster;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
-import dev.delayq.internal.layout.Topologies;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -42,13 +42,17 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
 
-/** Three nodes, three producers and three consumer processes, under a seeded run of faults. */
+/**
+ * Three nodes, three producers and three consumer processes, each a client with five queues, under
+ * a seeded run of faults.
+ */
 @Tag("slow")
 @Isolated
 class ChaosIT {
   private static final boolean FULL = Boolean.getBoolean("chaos.full");
   private static final long SEED = Long.getLong("chaos.seed", 1);
   private static final int MESSAGES = Integer.getInteger("chaos.messages", FULL ? 102_000 : 6_000);
+  private static final int KINDS = Integer.getInteger("chaos.queues", 5);
   private static final boolean AT_MOST_ONCE = Boolean.getBoolean("chaos.atMostOnce");
   private static final String LAYOUT =
       System.getProperty("chaos.layout", FULL ? "wait-queues" : "packing");
@@ -78,15 +82,16 @@ class ChaosIT {
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
   Path directory;
 
+  private final ChaosQueues queues = new ChaosQueues(test.name, KINDS);
   private final ChaosBooks books = new ChaosBooks();
   private final List<Process> consumers = new ArrayList<>();
   private final List<Path> logs = new ArrayList<>();
   private LocalCluster cluster;
   private List<TcpProxy> proxies;
-  private List<DelayQueue> producers;
+  private List<List<DelayQueue>> producers;
 
   /** These use wait queues in every layout, since a natively held message cannot be taken out. */
-  private List<DelayQueue> producersOfLongDelays;
+  private List<List<DelayQueue>> producersOfLongDelays;
 
   private ChaosOperator operator;
   private int stranded;
@@ -145,6 +150,8 @@ class ChaosIT {
         "Chaos run, seed "
             + SEED
             + ", "
+            + KINDS
+            + " queues, "
             + LAYOUT
             + ", RabbitMQ "
             + cluster.nodes().get(0).version()
@@ -161,6 +168,7 @@ class ChaosIT {
             + " stranded, "
             + balance);
     assertThat(balance.lost()).as(() -> "lost, with the queues at\n" + queuesInUse()).isEmpty();
+    assertThat(balance.inTheWrongQueue()).as("in the wrong queue").isEmpty();
     assertThat(stranded).as("stranded").isZero();
     assertThat(balance.early()).as("early").isZero();
     assertThat(balance.ranThoughCancelled()).as("ran though cancelled in time").isZero();
@@ -187,8 +195,9 @@ class ChaosIT {
       CompletableFuture<Void> call =
           schedule(
               producers.get(index),
+              kindOf(id),
               id,
-              id % 10 == 0 ? message.withKey("key " + id) : message,
+              id % 10 == 0 ? message.withKey(keyOf(id)) : message,
               delay);
       calls.add(
           id % 20 == 0
@@ -200,10 +209,21 @@ class ChaosIT {
     }
   }
 
+  /** The turn starts at a random queue, so that each gets every sort of message. */
+  private static int kindOf(int id) {
+    return (id / 10 + new SplittableRandom(id / 10 / KINDS).nextInt(KINDS)) % KINDS;
+  }
+
+  /** Each queue has each key once, so a cancel or a replacement that crosses over is a loss. */
+  private static String keyOf(int id) {
+    return "key " + id / 10 / KINDS;
+  }
+
   private CompletableFuture<Void> schedule(
-      DelayQueue producer, int id, Message message, Duration delay) {
-    books.aboutToSchedule(id, delay);
+      List<DelayQueue> producer, int kind, int id, Message message, Duration delay) {
+    books.aboutToSchedule(id, kind, delay);
     return producer
+        .get(kind)
         .scheduleAsync(message.withId(Integer.toString(id)), delay)
         .thenRun(() -> books.confirmed(id));
   }
@@ -218,19 +238,16 @@ class ChaosIT {
 
   /** These outlast the run, and are taken from their wait queue at its end. */
   private void scheduleLong(Duration delay) {
-    longWaitQueues.add(waitQueueOf(delay));
-    for (DelayQueue producer : producersOfLongDelays) {
-      calls.add(schedule(producer, nextExtraId.getAndIncrement(), Message.of("long"), delay));
+    longWaitQueues.add(queues.waitQueueOf(delay));
+    for (List<DelayQueue> producer : producersOfLongDelays) {
+      int id = nextExtraId.getAndIncrement();
+      calls.add(schedule(producer, id % KINDS, id, Message.of("long"), delay));
     }
   }
 
-  private String waitQueueOf(Duration delay) {
-    return test.builder().explain(delay).hops().get(0).queue();
-  }
-
-  private CompletableFuture<Void> cancel(DelayQueue canceller, int id) {
+  private CompletableFuture<Void> cancel(List<DelayQueue> canceller, int id) {
     books.aboutToCancel(id);
-    return canceller.cancelAsync("key " + id).thenRun(() -> books.cancelled(id));
+    return canceller.get(kindOf(id)).cancelAsync(keyOf(id)).thenRun(() -> books.cancelled(id));
   }
 
   private Map<Fault, Integer> causeFaults(CompletableFuture<?> production) throws Exception {
@@ -262,8 +279,8 @@ class ChaosIT {
       }
       case LEADERLESS_QUEUE -> {
         Duration delay = nextLongDelay();
-        String queue = waitQueueOf(delay);
-        LeaderlessQueues.create(node, "/", queue, Topologies.waitQueueArguments(test.name, delay));
+        String queue = queues.waitQueueOf(delay);
+        LeaderlessQueues.create(node, "/", queue, queues.waitQueueArguments(delay));
         scheduleLong(delay);
       }
       case CUT_LINKS -> {
@@ -278,9 +295,9 @@ class ChaosIT {
         alarm.close();
       }
       case KILL_CONSUMER -> replaceConsumer(victim);
-      case KILL_NODE_IN_A_BURST -> killNodeUnderConsumer(victim, "go on");
-      case KILL_NODE_IN_A_PAUSE -> killNodeUnderConsumer(victim, "pause");
-      case KILL_NODE_IN_A_CLOSE -> killNodeUnderConsumer(victim, "close");
+      case KILL_NODE_IN_A_BURST -> killNodeUnderConsumer(victim, random.nextInt(KINDS), "go on");
+      case KILL_NODE_IN_A_PAUSE -> killNodeUnderConsumer(victim, random.nextInt(KINDS), "pause");
+      case KILL_NODE_IN_A_CLOSE -> killNodeUnderConsumer(victim, random.nextInt(KINDS), "close");
     }
   }
 
@@ -290,11 +307,11 @@ class ChaosIT {
   }
 
   /**
-   * A change of leader would free what is stranded. So the leader's node is spared, and the burst
-   * must have run before the next fault.
+   * A change of leader would free what is stranded. So the burst is for one queue, whose leader's
+   * node is spared, and it must have run before the next fault.
    */
-  private void killNodeUnderConsumer(int chosen, String action) throws Exception {
-    boolean leads = cluster.leaderOf(test.name).equals(cluster.nodes().get(chosen));
+  private void killNodeUnderConsumer(int chosen, int kind, String action) throws Exception {
+    boolean leads = cluster.leaderOf(queues.nameOf(kind)).equals(cluster.nodes().get(chosen));
     int victim = leads ? (chosen + 1) % CLIENTS : chosen;
     // A new process connects to the first of its addresses.
     replaceConsumer(victim);
@@ -304,7 +321,7 @@ class ChaosIT {
     int first = nextExtraId.getAndAdd(1_000);
     List<Integer> burst = IntStream.range(first, first + 1_000).boxed().toList();
     for (int id : burst) {
-      calls.add(schedule(producers.get(victim), id, Message.of("burst"), Duration.ZERO));
+      calls.add(schedule(producers.get(victim), kind, id, Message.of("burst"), Duration.ZERO));
     }
     letRun(500);
     tell(victim, action);
@@ -334,20 +351,20 @@ class ChaosIT {
   }
 
   /** Waits until all is accounted for and the cancelled have passed too, or nothing moves. */
-  private ChaosBooks.Balance drain(DelayQueue queue) throws Exception {
+  private ChaosBooks.Balance drain(List<DelayQueue> client) throws Exception {
     takeLongDelays();
     letRun((int) LONGEST_DELAY.toMillis());
-    ChaosBooks.Balance balance = balance(queue);
+    ChaosBooks.Balance balance = balance(client);
     Instant moved = Instant.now();
-    while ((!balance.lost().isEmpty() || !isEmpty(queue.stats()))
+    while ((!balance.lost().isEmpty() || !isEmpty(client))
         && Instant.now().isBefore(moved.plus(LONGEST_STANDSTILL))) {
       letRun(3_000);
       operator.healLeaderlessQueues();
-      ChaosBooks.Balance next = balance(queue);
+      ChaosBooks.Balance next = balance(client);
       moved = next.equals(balance) ? moved : Instant.now();
       balance = next;
     }
-    return balance(queue);
+    return balance(client);
   }
 
   private void takeLongDelays() throws Exception {
@@ -371,9 +388,15 @@ class ChaosIT {
         .collect(Collectors.joining("\n"));
   }
 
+  private boolean isEmpty(List<DelayQueue> client) throws Exception {
+    return client.stream().map(DelayQueue::stats).allMatch(ChaosIT::isEmpty)
+        && (!queues.isShared() || test.depth(queues.strays()) == 0);
+  }
+
   private static boolean isEmpty(Stats stats) {
     return stats.ready() == 0
-        && stats.waitingByQueue().values().stream().allMatch(count -> count == 0);
+        && stats.waitingByQueue().values().stream().allMatch(count -> count == 0)
+        && stats.sharedWaitQueues().values().stream().allMatch(count -> count == 0);
   }
 
   private List<String> handlerCalls() throws IOException {
@@ -385,24 +408,29 @@ class ChaosIT {
     return lines;
   }
 
-  private ChaosBooks.Balance balance(DelayQueue queue) throws IOException {
-    return books.balance(
-        handlerCalls(),
-        queue.admin().parked().peek(10_000).stream()
-            .map(message -> Integer.valueOf(message.id()))
-            .collect(Collectors.toSet()));
+  private ChaosBooks.Balance balance(List<DelayQueue> client) throws IOException {
+    return books.balance(handlerCalls(), client.stream().map(ChaosIT::parkedIn).toList());
   }
 
-  private DelayQueue startProducer(int index, String layout) {
-    return test.open(
-        ChaosConsumer.builder(test.name, layout, addressesFrom(index))
-            .publishTimeout(ofMinutes(2)));
+  private static Set<Integer> parkedIn(DelayQueue queue) {
+    return queue.admin().parked().peek(10_000).stream()
+        .map(message -> Integer.valueOf(message.id()))
+        .collect(Collectors.toSet());
+  }
+
+  private List<DelayQueue> startProducer(int index, String layout) {
+    return queues.open(
+        layout,
+        addressesFrom(index),
+        builder -> builder.publishTimeout(ofMinutes(2)),
+        test::closeAfter);
   }
 
   private Process startConsumer(int index) throws IOException {
     Path log = Files.createFile(directory.resolve("calls-" + logs.size()));
     logs.add(log);
-    List<String> arguments = new ArrayList<>(List.of(test.name, log.toString(), LAYOUT));
+    List<String> arguments =
+        new ArrayList<>(List.of(test.name, Integer.toString(KINDS), log.toString(), LAYOUT));
     arguments.addAll(List.of(addressesFrom(index)));
     return ChildJvm.start(
         ChaosConsumer.class, directory.resolve("output-" + logs.size()), arguments);
