@@ -9,6 +9,7 @@ import dev.delayq.bench.report.Results;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Tag;
@@ -60,6 +61,29 @@ class SmokeIT {
     assertThat(out.resolve("lateness.svg"))
         .content(UTF_8)
         .contains(">delayq<", ">plain<", ">binary<");
+  }
+
+  @Test
+  void manyKindsShareAClientAndNoTroubleLosesAMessage(@TempDir Path out) throws Exception {
+    Main main =
+        CommandLine.populateCommand(
+            new Main(), "--rounds=1", "--scale=0.01", "--out=" + out, "--only=kinds");
+
+    Results results;
+    try (LocalNode node = TestBrokers.privateNode().start()) {
+      results = main.run(node.uri());
+    }
+
+    assertThat(out.resolve("results.md")).content(UTF_8).doesNotContain("failed");
+    for (Metric metric : EnumSet.range(Metric.KINDS_CONNECTIONS, Metric.FLOOD_P99)) {
+      assertThat(results.of(metric).values())
+          .as("%s", metric)
+          .singleElement()
+          .matches(series -> series.median() > 0 && series.early() == 0);
+    }
+    assertThat(List.of(Metric.KINDS_CONNECTIONS, Metric.MANY_KINDS_CONNECTIONS))
+        .allMatch(metric -> results.of(metric).get(Peer.DELAYQ_KEYED).median() == 3);
+    assertThat(results.of(Metric.DELETED_ARRIVED).get(Peer.DELAYQ).median()).isEqualTo(10);
   }
 
   @Test

@@ -36,7 +36,30 @@ public enum Metric {
   OUTBOX_P50("Outbox at 500 transactions a second: p50 from commit to confirm, ms"),
   OUTBOX_P99("Outbox at 500 transactions a second: p99 from commit to confirm, ms"),
   OUTBOX_QUIET_RATE("Outbox after a quiet period, with 60,000 rows: relayed per second"),
-  OUTBOX_QUIET_P99("Outbox after a quiet period, at 500 transactions a second: p99, ms");
+  OUTBOX_QUIET_P99("Outbox after a quiet period, at 500 transactions a second: p99, ms"),
+  KINDS_CONNECTIONS("15 kinds on one client: connections"),
+  KINDS_QUEUES("15 kinds: queues"),
+  KINDS_WAIT_QUEUES("15 kinds: wait queues among those"),
+  KINDS_THREADS_PEAK("15 kinds: the JVM's threads at their peak"),
+  KINDS_THREADS_IDLE("15 kinds: the JVM's threads when idle"),
+  MANY_KINDS_CONNECTIONS("200 kinds on one client: connections"),
+  MANY_KINDS_FIRST_START("200 kinds: the start that creates their queues, ms"),
+  MANY_KINDS_START("200 kinds: a start once their queues exist, ms"),
+  MANY_KINDS_FIRST_MESSAGES("200 kinds: from then until each has handled a keyed message, ms"),
+  MANY_KINDS_THREADS_PEAK("200 kinds: the JVM's threads at their peak"),
+  MANY_KINDS_THREADS_IDLE("200 kinds: the JVM's threads when idle"),
+  OTHERS_QUIET("14 kinds at 200 a second in all: p99 lateness, ms"),
+  OTHERS_DELETED("Another kind's target is deleted: the others' p99 lateness, ms"),
+  DELETED_ARRIVED("The same: how many of its 1,000 messages arrived"),
+  DELETED_P50("The same: their p50 lateness, ms"),
+  DELETED_LATEST("The same: their greatest lateness, ms"),
+  OTHERS_HANGING("Another kind's handlers all hang: the others' p99 lateness, ms"),
+  OTHERS_FLAT_OUT("Another kind floods flat out: the others' p99 lateness, ms"),
+  FLAT_OUT_RATE("The same: the flood's messages handled per second"),
+  FLAT_OUT_P99("The same: the flood's own p99 lateness, ms"),
+  OTHERS_FLOOD("Another kind floods at 80% of that rate: the others' p99 lateness, ms"),
+  FLOOD_RATE("The same: the flood's messages sent per second"),
+  FLOOD_P99("The same: the flood's own p99 lateness, ms");
 
   private final String title;
 

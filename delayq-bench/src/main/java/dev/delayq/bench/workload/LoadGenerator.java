@@ -4,6 +4,7 @@ import static org.hamcrest.Matchers.equalTo;
 
 import dev.delayq.bench.measure.DelayPlan;
 import dev.delayq.bench.measure.DeliveryRecorder;
+import dev.delayq.bench.measure.Pacer;
 import dev.delayq.bench.measure.PendingConfirms;
 import dev.delayq.bench.measure.TestMessage;
 import dev.delayq.bench.measure.Timeouts;
@@ -20,8 +21,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 
 /** The ways to send messages to a peer's queue. Each method throws if a message goes missing. */
 final class LoadGenerator {
@@ -98,18 +97,12 @@ final class LoadGenerator {
 
   /** Sends at a fixed rate. A message's delay counts from when it should have been sent. */
   static DeliveryRecorder paced(PeerQueue queue, DelayPlan plan, int perSecond) throws Exception {
-    AtomicLong start = new AtomicLong();
+    Pacer pacer = new Pacer(perSecond);
     return deliver(
         queue,
         plan.delays().size(),
         (recorder, i) -> {
-          if (i == 0) {
-            start.set(System.nanoTime());
-          }
-          long intended = start.get() + i * 1_000_000_000L / perSecond;
-          while (System.nanoTime() - intended < 0) {
-            LockSupport.parkNanos(intended - System.nanoTime());
-          }
+          long intended = pacer.awaitTurn(i);
           return queue.send(
               recorder.expect(i, intended + plan.delay(i) * 1_000_000), plan.delay(i));
         },

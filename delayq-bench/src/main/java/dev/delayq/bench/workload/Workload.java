@@ -19,6 +19,7 @@ public enum Workload {
   HISTORY,
   SCHEDULES,
   OUTBOX,
+  KINDS,
   BACKLOG;
 
   public void run(Runner runner) {
@@ -36,6 +37,7 @@ public enum Workload {
       case HISTORY -> keyed(runner, Metric.HISTORY_WORST, () -> KeyHistory.run(runner));
       case SCHEDULES -> keyed(runner, Metric.SCHEDULES_MISSED, () -> ManySchedules.run(runner));
       case OUTBOX -> OutboxRelaying.run(runner);
+      case KINDS -> ManyKinds.run(runner);
       case BACKLOG -> new Lateness(runner).withBacklog();
     }
   }
