@@ -8,7 +8,9 @@ import dev.delayq.devbroker.DevBroker;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -19,6 +21,8 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.test.util.ReflectionTestUtils;
 
 /** Starts whole applications, with nothing that differs between the versions of Boot. */
@@ -31,12 +35,18 @@ final class Apps implements AfterEachCallback {
       "spring.autoconfigure.exclude="
           + "org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration";
 
+  private static final String CLIENT = "delayq-test";
+
   private static DevBroker broker;
 
   @EnableAutoConfiguration
   static class Auto {}
 
   final String name = "delayq-test-" + UUID.randomUUID().toString().substring(0, 8);
+
+  /** The environment variables of the applications that start from now on. */
+  final Map<String, Object> variables = new HashMap<>();
+
   private final List<AutoCloseable> resources = new ArrayList<>();
 
   static synchronized URI broker() {
@@ -52,8 +62,14 @@ final class Apps implements AfterEachCallback {
 
   /** A property may hold <code>${name}</code>, and so may an annotation. */
   ConfigurableApplicationContext start(Class<?> bean, String... properties) {
+    StandardEnvironment environment = new StandardEnvironment();
+    String source = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
+    environment
+        .getPropertySources()
+        .replace(source, new SystemEnvironmentPropertySource(source, Map.copyOf(variables)));
     return closeAfter(
         new SpringApplicationBuilder(bean, Auto.class)
+            .environment(environment)
             .web(WebApplicationType.NONE)
             .registerShutdownHook(false)
             .properties(NO_FILES, NO_JPA, "spring.main.banner-mode=off", "name=" + name)
@@ -65,7 +81,9 @@ final class Apps implements AfterEachCallback {
   ConfigurableApplicationContext startOnBroker(Class<?> bean, String... properties) {
     return start(
         bean,
-        Stream.concat(Stream.of("spring.rabbitmq.addresses=" + broker()), Stream.of(properties))
+        Stream.concat(
+                Stream.of("spring.rabbitmq.addresses=" + broker(), "delayq.client-name=" + CLIENT),
+                Stream.of(properties))
             .toArray(String[]::new));
   }
 
@@ -89,9 +107,12 @@ final class Apps implements AfterEachCallback {
     eventually(
         () ->
             assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().contains(name)));
+                .noneMatch(
+                    thread ->
+                        thread.getName().matches("delayq-(application|shop|delayq-test)-.*")));
     if (broker != null) {
-      try (DelayQueue queue = DelayQueue.builder().uri(broker.uri()).name(name).build()) {
+      try (DelayQueue queue =
+          DelayQueue.builder().uri(broker.uri()).name(name).sharedWaitQueues(CLIENT).build()) {
         queue.admin().delete();
       }
     }

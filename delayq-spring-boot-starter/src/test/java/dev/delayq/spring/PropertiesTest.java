@@ -17,10 +17,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.builder.SpringApplicationBuilder;
-import org.springframework.core.env.StandardEnvironment;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /** How the properties under {@code delayq} are read, and what they reach. */
 class PropertiesTest {
@@ -151,6 +147,20 @@ class PropertiesTest {
         .hasMessageContaining("fit both \"x-timeouts\" and \"x.timeouts\"");
   }
 
+  @Test
+  void variablesReachTheClientsProperties() {
+    InMemoryApp app =
+        start(
+            Map.of(
+                "DELAYQ_CLIENT_NAME", "shop",
+                "DELAYQ_OWNWAITQUEUES", "true",
+                "DELAYQ_QUEUES_B_OWN_WAIT_QUEUES", "false"));
+    DelayQueues queues = app.schedule("a", 1).schedule("b", 2).context.getBean(DelayQueues.class);
+
+    assertThat(queues.get("a").stats().waitingByQueue()).containsOnlyKeys("a.wait.1h");
+    assertThat(queues.get("b").stats().sharedWaitQueues()).containsOnlyKeys("shop/shared.wait.1h");
+  }
+
   /** Returns how often a failing message runs in a day. */
   private int attempts(Map<String, Object> variables, String... properties) {
     InMemoryApp app = start(variables, properties).schedule("x-timeouts", "a");
@@ -160,19 +170,8 @@ class PropertiesTest {
   }
 
   private InMemoryApp start(Map<String, Object> variables, String... properties) {
-    StandardEnvironment environment = new StandardEnvironment();
-    String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
-    environment
-        .getPropertySources()
-        .replace(name, new SystemEnvironmentPropertySource(name, variables));
-    return InMemoryApp.of(
-        apps.closeAfter(
-            new SpringApplicationBuilder(Failing.class, Apps.Auto.class)
-                .environment(environment)
-                .web(WebApplicationType.NONE)
-                .registerShutdownHook(false)
-                .properties(Apps.NO_FILES, Apps.NO_JPA, "spring.main.banner-mode=off")
-                .properties(properties)
-                .run()));
+    apps.variables.clear();
+    apps.variables.putAll(variables);
+    return InMemoryApp.of(apps.start(Failing.class, properties));
   }
 }

@@ -1,7 +1,6 @@
 package dev.delayq.spring.test;
 
-import dev.delayq.DelayQueue;
-import dev.delayq.spring.internal.queue.DelayqProperties;
+import dev.delayq.DelayClient;
 import dev.delayq.spring.internal.queue.QueueFactory;
 import dev.delayq.testkit.InMemoryBroker;
 import org.springframework.context.annotation.Bean;
@@ -17,13 +16,8 @@ class InMemoryBrokerConfiguration {
   QueueFactory inMemoryQueueFactory(InMemoryBroker broker) {
     return new QueueFactory() {
       @Override
-      public DelayQueue.Builder newBuilder(DelayqProperties.Queue settings) {
-        return DelayQueue.builder();
-      }
-
-      @Override
-      public DelayQueue build(DelayQueue.Builder builder) {
-        return broker.connect(builder);
+      public DelayClient connect(DelayClient.Builder client, boolean hasTargets) {
+        return broker.connect(client);
       }
 
       @Override

@@ -6,6 +6,7 @@ import dev.delayq.spring.internal.listener.Consumers;
 import dev.delayq.spring.internal.listener.ListeningBeans;
 import dev.delayq.spring.internal.observe.Observations;
 import dev.delayq.spring.internal.payload.Payloads;
+import dev.delayq.spring.internal.queue.Application;
 import dev.delayq.spring.internal.queue.DelayQueues;
 import dev.delayq.spring.internal.queue.DelayqProperties;
 import dev.delayq.spring.internal.queue.PropertyBinding;
@@ -49,10 +50,12 @@ public class DelayqAutoConfiguration {
   @Bean
   DelayQueues delayQueues(
       DelayqProperties properties,
+      Environment environment,
       PropertyBinding binding,
       QueueFactory factory,
       List<DelayQueueCustomizer> customizers) {
-    return new DelayQueues(properties, binding, factory, customizers);
+    Application application = new Application(environment, properties.clientName());
+    return new DelayQueues(properties, application, binding, factory, customizers);
   }
 
   @Bean

@@ -23,6 +23,10 @@ public record HealthReport(String status, Map<String, Object> details) {
       details.put("outbox", collect(relay.health(), all));
       details.put("outboxLagMillis", relay.lag().toMillis());
     }
+    all.stream()
+        .flatMap(problem -> queues.hintFor(problem.description()).stream())
+        .findAny()
+        .ifPresent(hint -> details.put("hint", hint));
     boolean isDown = all.stream().anyMatch(problem -> stopsThisInstance(problem.kind()));
     return new HealthReport(isDown ? "DOWN" : "UP", details);
   }

@@ -17,8 +17,7 @@ public final class ProblemGauges {
 
   /** The queue is looked up at each reading, since it is still being built. */
   public static void ofQueue(MeterRegistry registry, String name, Supplier<DelayQueues> queues) {
-    Supplier<Optional<Health>> health =
-        () -> Optional.ofNullable(queues.get().all().get(name)).map(DelayQueue::health);
+    Supplier<Optional<Health>> health = () -> queues.get().ifBuilt(name).map(DelayQueue::health);
     Stream.of(Health.Kind.values())
         .filter(kind -> !isOfOutbox(kind))
         .forEach(

@@ -128,7 +128,7 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
         job.name().isEmpty()
             ? method.beanClass().getSimpleName() + "-" + method.method().getName()
             : resolve(job.name());
-    String queue = job.queue().isEmpty() ? defaultJobQueue() : resolve(job.queue());
+    String queue = job.queue().isEmpty() ? queues.jobQueue() : resolve(job.queue());
     Assert.state(
         !queues.settings(queue).needsListener() || subscriptions.containsKey(LISTENER_OF + queue),
         PropertyNames.of(queue)
@@ -139,11 +139,6 @@ public final class Consumers implements SmartInitializingSingleton, SmartLifecyc
         "the job " + name + " of " + queue,
         new Subscription(
             method, queue, () -> queues.job(queue).startRecurring(name, recurrence, handler)));
-  }
-
-  private String defaultJobQueue() {
-    String application = environment.getProperty("spring.application.name", "application");
-    return application.replaceAll("[^A-Za-z0-9._-]", "-") + ".jobs";
   }
 
   private void add(String source, Subscription subscription) {

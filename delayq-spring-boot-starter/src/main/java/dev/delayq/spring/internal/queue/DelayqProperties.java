@@ -19,6 +19,9 @@ import org.springframework.util.Assert;
  * The properties under {@code delayq}. A misspelt one fails the start.
  *
  * @param queues Settings for each delay queue, by its name. A queue with the defaults needs none.
+ * @param clientName What the shared wait queues and the connections are named after. By default
+ *     that is spring.application.name.
+ * @param ownWaitQueues Whether each queue keeps wait queues of its own, and shares none.
  * @param outbox Settings of the transactional outbox.
  * @param consume Whether this instance runs its DelayListener and Recurring methods.
  * @param shutdownTimeout How long running handlers may take to finish when the application stops.
@@ -26,6 +29,8 @@ import org.springframework.util.Assert;
 @ConfigurationProperties(prefix = "delayq", ignoreUnknownFields = false)
 public record DelayqProperties(
     @DefaultValue Map<String, Queue> queues,
+    @Nullable String clientName,
+    @DefaultValue("false") boolean ownWaitQueues,
     @DefaultValue OutboxSettings outbox,
     @DefaultValue("true") boolean consume,
     @DefaultValue("20s") Duration shutdownTimeout) {
@@ -60,6 +65,7 @@ public record DelayqProperties(
    * @param queueTtl The longest that any message waits.
    * @param nativeDelay Whether to use the native delay of RabbitMQ 4.4.
    * @param packing Whether messages that fall due together may travel as one broker message.
+   * @param ownWaitQueues Whether it keeps wait queues of its own; by default as all queues do.
    * @param publishTimeout How long a call may wait for the broker.
    * @param provisionedUpTo The longest delay for which the broker was given the definitions.
    * @param targetQueue Queue to deliver to, in place of the one with the delay queue's name.
@@ -81,6 +87,7 @@ public record DelayqProperties(
       @Nullable Duration queueTtl,
       boolean nativeDelay,
       boolean packing,
+      @Nullable Boolean ownWaitQueues,
       @Nullable Duration publishTimeout,
       @Nullable Duration provisionedUpTo,
       @Nullable String targetQueue,
@@ -93,7 +100,11 @@ public record DelayqProperties(
       return rateLimit != null || batch != null || consumeFrom != null;
     }
 
-    void applyTo(DelayQueue.Builder builder) {
+    boolean hasTarget() {
+      return targetQueue != null || targetExchange != null;
+    }
+
+    void applyTo(DelayQueue.Builder builder, DelayqProperties all) {
       Assert.state(
           replacesExchange == null || targetExchange != null,
           "replaces-exchange is set without target-exchange; name the exchange that takes its"
@@ -110,6 +121,9 @@ public record DelayqProperties(
       }
       if (packing) {
         builder.packing();
+      }
+      if (requireNonNullElse(ownWaitQueues, all.ownWaitQueues())) {
+        builder.ownWaitQueues();
       }
     }
 

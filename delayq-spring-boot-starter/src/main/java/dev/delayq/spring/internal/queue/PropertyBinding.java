@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.delayq.spring.internal.queue.DelayqProperties.Queue;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -60,6 +61,10 @@ public final class PropertyBinding implements ConfigurationPropertiesBindHandler
     return byVariable.getOrDefault(QueueSources.inVariable(queue), Queue.DEFAULTS);
   }
 
+  Collection<Queue> allFromVariables() {
+    return byVariable.values();
+  }
+
   void checkVariablesMeanOnly(String queue, Set<String> others) {
     String spelt = QueueSources.inVariable(queue);
     for (String other : others) {
@@ -97,7 +102,13 @@ public final class PropertyBinding implements ConfigurationPropertiesBindHandler
                 queues.put(QueueSources.queueOf(prefix), settings);
               }
             });
-    return new DelayqProperties(queues, all.outbox(), all.consume(), all.shutdownTimeout());
+    return new DelayqProperties(
+        queues,
+        all.clientName(),
+        all.ownWaitQueues(),
+        all.outbox(),
+        all.consume(),
+        all.shutdownTimeout());
   }
 
   private static Queue bind(Binder binder, ConfigurationPropertyName prefix) {

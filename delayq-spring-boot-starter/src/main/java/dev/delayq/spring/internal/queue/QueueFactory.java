@@ -1,13 +1,15 @@
 package dev.delayq.spring.internal.queue;
 
-import dev.delayq.DelayQueue;
+import dev.delayq.DelayClient;
 
-/** Puts a delay queue on a broker: RabbitMQ, or the test kit's. */
+/** Puts the application's client on a broker: RabbitMQ, or the test kit's. */
 public interface QueueFactory {
-  /** Returns a builder that has the connection's options. */
-  DelayQueue.Builder newBuilder(DelayqProperties.Queue settings);
-
-  DelayQueue build(DelayQueue.Builder builder);
+  /**
+   * Does not wait for the broker.
+   *
+   * @param hasTargets whether any queue delivers to a queue or an exchange of the application's
+   */
+  DelayClient connect(DelayClient.Builder client, boolean hasTargets);
 
   default boolean isInMemory() {
     return false;

@@ -2,7 +2,7 @@ package dev.delayq.spring.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.delayq.DelayQueue;
+import dev.delayq.DelayClient;
 import java.lang.reflect.Method;
 import java.util.Collections;
 import java.util.List;
@@ -46,23 +46,19 @@ public final class RabbitQueueFactory implements QueueFactory, SmartInitializing
   }
 
   @Override
-  public DelayQueue.Builder newBuilder(DelayqProperties.Queue settings) {
+  public DelayClient connect(DelayClient.Builder client, boolean hasTargets) {
     com.rabbitmq.client.ConnectionFactory factory = spring.getRabbitConnectionFactory().clone();
     factory.setCredentialsProvider(new CurrentLogin(spring.getRabbitConnectionFactory()));
-    if (settings.targetQueue() != null || settings.targetExchange() != null) {
+    if (hasTargets) {
       // Spring declares its beans when it first connects, and must do so before delayq looks for
       // the target. delayq would not find the exchange, and would create the queue its own way.
+      // A queue that is first used later finds the client connected, so it is done for all.
       factory.setSocketConfigurator(
           factory.getSocketConfigurator().andThen(socket -> spring.createConnection().close()));
     }
-    DelayQueue.Builder builder = DelayQueue.builder().connectionFactory(factory).connectLazily();
+    client.connectionFactory(factory).connectLazily();
     List<String> all = addresses.get();
-    return all.isEmpty() ? builder : builder.addresses(all.toArray(String[]::new));
-  }
-
-  @Override
-  public DelayQueue build(DelayQueue.Builder builder) {
-    return builder.build();
+    return (all.isEmpty() ? client : client.addresses(all.toArray(String[]::new))).build();
   }
 
   /** Tells whether a factory is known to reach the broker and the virtual host that delayq uses. */
