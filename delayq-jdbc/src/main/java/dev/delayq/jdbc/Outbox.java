@@ -56,6 +56,7 @@ public final class Outbox {
    * connected yet.
    *
    * @param dataSource a pool, from which the relay borrows up to two connections at a time
+   * @param queues such as those of {@link dev.delayq.DelayClient#queues}; the map is copied
    */
   public static Outbox of(DataSource dataSource, Map<String, DelayQueue> queues) {
     Map<String, DelayQueue> known = new TreeMap<>(Map.copyOf(given("the queues", queues)));

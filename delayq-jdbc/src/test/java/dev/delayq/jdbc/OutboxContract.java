@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.delayq.DelayClient;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.DelayQueueListener;
@@ -106,6 +107,47 @@ abstract class OutboxContract {
     if (pool != null) {
       pool.close();
     }
+  }
+
+  @Test
+  void theQueuesOfAClientShareAnOutbox() throws Exception {
+    DelayClient shop = broker.connect(DelayClient.builder().name("shop"));
+    List<String> ran = new ArrayList<>();
+    for (String name : List.of("mails", "reports")) {
+      shop.queue(name).consume(delivery -> ran.add(name + " " + delivery.text()));
+    }
+    outbox = Outbox.of(pool, shop.queues()).withTable(table);
+    try (Connection connection = pool.getConnection()) {
+      outbox.schedule(connection, "mails", keyed("a", "k"), ofMinutes(1));
+      outbox.schedule(connection, "reports", keyed("cancelled", "k"), ofMinutes(1));
+      outbox.schedule(connection, "reports", Message.of("b"), ofMinutes(2));
+      outbox.cancel(connection, "reports", "k");
+    }
+
+    startRelay().flush(TIMEOUT);
+    broker.advance(ofDays(1));
+
+    assertThat(ran).containsExactly("mails a", "reports b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void rowsPassBetweenALoneQueueAndAClient(boolean clientWrites) throws Exception {
+    DelayClient shop = broker.connect(DelayClient.builder().name("shop"));
+    DelayQueue shared = shop.queue("orders");
+    Outbox lone = outbox;
+    Outbox ofClient = Outbox.of(pool, shop.queues()).withTable(table);
+    outbox = clientWrites ? ofClient : lone;
+    (clientWrites ? shared : orders).schedule(keyed("cancelled", "old"), ofMinutes(30));
+    try (Connection connection = pool.getConnection()) {
+      schedule(connection, keyed("keyed", "k"));
+      outbox.cancel(connection, "orders", "old");
+    }
+
+    outbox = clientWrites ? lone : ofClient;
+
+    assertThat(textsAfterRelaying(startRelay())).containsExactly("keyed");
+    assertThat(Tables.count(pool, calls)).isZero();
   }
 
   @Test
