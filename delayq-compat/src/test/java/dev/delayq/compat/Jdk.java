@@ -19,6 +19,8 @@ final class Jdk {
       throws IOException {
     List<String> arguments =
         new ArrayList<>(List.of("--release", "17", "-encoding", "UTF-8", "-proc:none", "-g"));
+    // Spring binds a record's properties by the names of its parameters.
+    arguments.add("-parameters");
     arguments.addAll(List.of("-d", classes.toString(), pathOption, ClassPath.join(path)));
     try (Stream<Path> files = Files.walk(sources)) {
       files.map(Path::toString).filter(name -> name.endsWith(".java")).forEach(arguments::add);

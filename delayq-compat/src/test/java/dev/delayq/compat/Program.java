@@ -37,6 +37,33 @@ public interface Program {
     void close();
   }
 
+  /** A running application on the starter. Its constructor takes a list of properties. */
+  interface SpringApplication extends AutoCloseable {
+    /** Returns a class of core and one of the starter, as this application is linked with them. */
+    List<Class<?>> libraries();
+
+    /** Schedules a JSON payload that has this note, in a transaction. The key may be null. */
+    void schedule(String queue, String key, String note, Duration delay);
+
+    void cancel(String queue, String key);
+
+    void stop(String lifecycleBean);
+
+    /** Returns "QUEUE KEY NOTE" for each message, with the whole payload if it has changed. */
+    List<String> handled();
+
+    /** Returns the occurrences of its job. */
+    List<Instant> runs();
+
+    /** Returns the errors of the parked messages. */
+    List<String> parked(String queue);
+
+    long replayParked(String queue);
+
+    @Override
+    void close();
+  }
+
   /** Where messages wait and arrive. A queue or exchange of the user's is {@code NAME.own}. */
   enum Layout {
     DEFAULT,

@@ -11,11 +11,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Compiles the {@code program} package against a release, and runs it on any version. */
 final class ProgramLoader {
   private static final Path SOURCES = Path.of("src/test/java/dev/delayq/compat/program");
   private static final String MAIN_CLASS = "dev.delayq.compat.program.DelayqProgram";
+
+  /** The starter needs these to compile, and Boot 3 must not find them. */
+  private static final Pattern FOR_BOOT_4 =
+      Pattern.compile("(spring-boot-health|jackson-(core|databind)-3\\.).*");
+
   private static final Map<Release, Path> COMPILED = new HashMap<>();
   private static final Map<List<?>, Program> LOADED = new HashMap<>();
 
@@ -43,6 +49,37 @@ final class ProgramLoader {
         .loadClass("dev.delayq.compat.second." + className);
   }
 
+  static Path compileSpringApplication(List<Path> delayq) throws IOException {
+    Path classes = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "spring");
+    List<Path> path = new ArrayList<>(delayq);
+    path.add(ClassPath.locationOf(Program.class));
+    Jdk.compile(SOURCES.resolveSibling("spring"), classes, "-cp", ClassPath.withLibraries(path));
+    return classes;
+  }
+
+  /** It gets a Spring of its own, since Spring acts on all that its class path has. */
+  static Program.SpringApplication startSpringApplication(
+      Path classes, List<Path> delayq, List<String> properties) throws Exception {
+    List<URL> urls = new ArrayList<>(List.of(classes.toUri().toURL()));
+    for (Path entry : ClassPath.withLibraries(delayq)) {
+      if (!FOR_BOOT_4.matcher(entry.getFileName().toString()).matches()) {
+        urls.add(entry.toUri().toURL());
+      }
+    }
+    ClassLoader loader = new URLClassLoader(urls.toArray(URL[]::new), new OnlyProgramAndH2());
+    ClassLoader before = Thread.currentThread().getContextClassLoader();
+    Thread.currentThread().setContextClassLoader(loader);
+    try {
+      return loader
+          .loadClass("dev.delayq.compat.spring.Shop")
+          .asSubclass(Program.SpringApplication.class)
+          .getConstructor(List.class)
+          .newInstance(properties);
+    } finally {
+      Thread.currentThread().setContextClassLoader(before);
+    }
+  }
+
   private static Path compile(Release release) {
     Path classes = Path.of("target", "programs", release.commit()).toAbsolutePath();
     List<Path> classPath = List.of(release.build().core(), ClassPath.locationOf(Program.class));
@@ -68,6 +105,20 @@ final class ProgramLoader {
       return program;
     } catch (IOException | ReflectiveOperationException e) {
       throw new IllegalStateException("Cannot load the program on " + build, e);
+    }
+  }
+
+  /** Shares the JDK, {@link Program} and the databases in memory with the tests. */
+  private static final class OnlyProgramAndH2 extends ClassLoader {
+    OnlyProgramAndH2() {
+      super(getPlatformClassLoader());
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+      return name.startsWith(Program.class.getName()) || name.startsWith("org.h2.")
+          ? Program.class.getClassLoader().loadClass(name)
+          : super.findClass(name);
     }
   }
 

@@ -63,6 +63,17 @@ final class ReleaseCompiler {
         core, jar(home, "jdbc", release), home.resolve("delayq-jdbc/src/main/resources"));
   }
 
+  /** Returns what an application on a release's starter runs on. One test needs it, so no cache. */
+  static List<Path> starter(Release release) throws IOException {
+    Build build = build(release);
+    Path main = build.core().resolveSibling("delayq-spring-boot-starter/src/main");
+    Path classes = Files.createTempDirectory(CACHE.getParent(), "starter");
+    List<Path> path = new ArrayList<>(outbox(release));
+    path.addAll(List.of(build.testkit(), classes, main.resolve("resources")));
+    Jdk.compile(main.resolve("java"), classes, "-cp", ClassPath.withLibraries(path));
+    return path;
+  }
+
   private static void compile(Release release, Path home) throws IOException {
     List<Path> jars = new ArrayList<>();
     for (String module : MODULES) {
