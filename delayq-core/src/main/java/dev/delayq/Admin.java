@@ -29,7 +29,7 @@ public interface Admin {
    * does this one if it is used afterwards.
    *
    * <p>Its messages in {@linkplain DelayQueue.Builder#sharedWaitQueues shared wait queues} are
-   * dropped as they fall due, unless the delay queue exists again by then.
+   * dropped as they fall due, unless the delay queue exists again within 30 seconds of that.
    */
   void delete();
 

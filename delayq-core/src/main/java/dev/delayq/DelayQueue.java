@@ -276,7 +276,8 @@ public interface DelayQueue extends AutoCloseable {
      * <p>The broker counts and purges only whole queues, so {@link Stats#waiting} and {@link
      * Admin#purge} then throw. It does not apply with {@link #targetQueue} or {@link
      * #targetExchange}, which can be full and would stall the others, nor with {@link #nativeDelay}
-     * or {@link #singleWaitQueue}.
+     * or {@link #singleWaitQueue}. A policy that limits the length of its own target stalls them in
+     * the same way.
      */
     Builder sharedWaitQueues(String client);
 

@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
+import dev.delayq.internal.broker.Timeouts;
+import dev.delayq.internal.client.DelayClientBuilder;
 import dev.delayq.internal.support.Deadline;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -111,7 +113,7 @@ class DelayClientIT {
             .toList());
 
     Recorder.Call call = handler.await("m");
-    call.assertOnTime(scheduled);
+    assertThat(call.delivery().dueAt()).isEqualTo(scheduled.dueAt());
     assertThat(call.delivery().key()).contains("k");
     assertThat(call.delivery().headers()).containsOnly(Map.entry("h", "v"));
     assertThat(call.delivery().routingKey()).isEqualTo("a.b");
@@ -142,7 +144,7 @@ class DelayClientIT {
 
   @Test
   void deletingAQueueDropsItsMessagesAsTheyFallDueAndNoOthers() throws Exception {
-    DelayClient client = open(test.clientBuilder());
+    DelayClient client = open(lookingUpEvery(ofMillis(300)));
     DelayQueue gone = client.queue("gone");
     DelayQueue kept = client.queue("kept");
     for (int i = 0; i < 40; i++) {
@@ -153,26 +155,42 @@ class DelayClientIT {
     gone.admin().delete();
     Recorder handler = test.consume(kept);
     handler.await("behind them").assertOnTime(behind);
-    // This one is a stray too, and comes last.
-    Map<String, Object> headers = Map.of("delayq-stamp", "1 kept", "delayq-in", "q:kept");
-    test.publish(
-        shared + ".strays", "", new BasicProperties.Builder().headers(headers).build(), "last");
-    handler.await("last");
 
-    assertThat(test.depth(shared + ".strays")).isZero();
+    Eventually.holds(() -> assertThat(Logs.mentioning("\"gone\" are dropped")).isNotEmpty());
     assertThat(test.exists("gone")).isFalse();
     assertThat(client.health().problems()).isEmpty();
   }
 
   @Test
-  void aStrayThatIsNotOursIsKeptAndShowsInHealth() throws Exception {
-    DelayQueue queue = open(test.clientBuilder()).queue("orders");
+  void whatAnotherInstanceSchedulesAfterADeleteIsNotDropped() {
+    DelayQueue unaware = open(lookingUpEvery(ofSeconds(4))).queue("orders");
+    unaware.schedule("declares the hop", ofMillis(200));
+    DelayQueue deleting = open(lookingUpEvery(ofSeconds(4))).queue("orders");
+    deleting.admin().delete();
 
-    test.publish(shared + ".strays", "", new BasicProperties(), "foreign");
+    unaware.schedule("afterwards", ofMillis(200));
 
-    assertThat(Fixture.awaitProblem(queue, Health.Kind.ROUTE_FAILING)).contains(shared + ".strays");
-    test.closeAll();
-    assertThat(test.take(shared + ".strays").getBody()).asString().isEqualTo("foreign");
+    Eventually.holds(() -> assertThat(test.exists("orders")).isTrue());
+    test.consume(unaware).await("afterwards");
+  }
+
+  @Test
+  void straysThatAreNotOursAreKeptAndHoldUpNoOtherAndNoQueuesHealth() throws Exception {
+    DelayClient client = open(test.clientBuilder());
+    DelayQueue queue = client.queue("orders");
+    for (int i = 0; i < 800; i++) {
+      test.channel().basicPublish(shared + ".strays", "", null, "foreign".getBytes(UTF_8));
+    }
+    Map<String, Object> headers = Map.of("delayq-stamp", "1 orders", "delayq-in", "q:orders");
+    test.publish(
+        shared + ".strays", "", new BasicProperties.Builder().headers(headers).build(), "ours");
+
+    test.consume(queue).await("ours");
+
+    assertThat(client.health().problems().toString()).contains(shared + ".strays");
+    assertThat(queue.health().problems()).isEmpty();
+    client.close();
+    Eventually.holds(() -> assertThat(test.depth(shared + ".strays")).isGreaterThanOrEqualTo(800));
   }
 
   @Test
@@ -418,12 +436,20 @@ class DelayClientIT {
     test.consume(kept).await("behind them").assertOnTime(behind);
     Eventually.holds(
         () ->
-            assertThat(client.health().problems().toString())
+            assertThat(gone.health().problems().toString())
                 .contains("-a\" wait in " + shared + ".strays"));
+    assertThat(kept.health().problems()).isEmpty();
     test.provision(all, directory);
     test.consume(gone).awaitAll(texts);
     assertThat(kept.stats().sharedWaitQueues()).containsKey(shared + ".wait.5s");
     Eventually.holds(() -> assertThat(client.health().problems()).isEmpty());
+  }
+
+  private DelayClient.Builder lookingUpEvery(Duration pause) {
+    Timeouts usual = Timeouts.DEFAULT;
+    return ((DelayClientBuilder) test.clientBuilder())
+        .timeouts(
+            new Timeouts(usual.request(), pause, usual.betweenBinds(), usual.betweenJobChecks()));
   }
 
   private DelayClient open(DelayClient.Builder builder) {

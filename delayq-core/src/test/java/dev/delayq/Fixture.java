@@ -97,7 +97,8 @@ final class Fixture implements AfterEachCallback {
             assertThat(
                     node.ctl("list_bindings", "-p", name, "-s")
                         .lines()
-                        .filter(line -> line.startsWith(name)))
+                        .filter(
+                            line -> line.matches(name + "\\S*\\.(in|after\\.\\w+|strays)\\s.*")))
                 .hasSize((int) bindings));
   }
 
@@ -301,15 +302,11 @@ final class Fixture implements AfterEachCallback {
         .toList();
   }
 
-  void closeAll() throws Exception {
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
     for (AutoCloseable resource : resources) {
       resource.close();
     }
-  }
-
-  @Override
-  public void afterEach(ExtensionContext context) throws Exception {
-    closeAll();
     if (uri != null && uri.equals(Brokers.sharedUri())) {
       removeFromBroker();
     }

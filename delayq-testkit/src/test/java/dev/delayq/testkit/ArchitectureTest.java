@@ -10,7 +10,7 @@ class ArchitectureTest {
   @Test
   void theKitSeesOfCoreOnlyWhatABrokerNeeds() {
     String allowed =
-        "broker\\.|support\\.(Checks|Deadline|Pace|Text)|keys\\.Key(Table|Log)|handle\\.Verdict|client\\.(DelayQueueBuilder|StoredMessage)"
+        "broker\\.|support\\.(Checks|Deadline|Pace|Text)|keys\\.Key(Table|Log)|handle\\.Verdict|client\\.(Delay(Queue|Client)Builder|StoredMessage)"
             + "|format\\.(Destination|InboundMessage|KeyRecord|ResourceNames)"
             + "|layout\\.(DelaySettings|OutboundMessage|PublishRoute)";
     classes()

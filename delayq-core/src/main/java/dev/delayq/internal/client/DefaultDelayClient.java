@@ -141,8 +141,8 @@ final class DefaultDelayClient implements DelayClient {
         throw new IllegalStateException(
             "queue "
                 + Text.quote(name)
-                + " is open already; give its options in the first call, and get it with"
-                + " queue(name) after that");
+                + " is open already, or still closing; give its options in the first call, and get"
+                + " it with queue(name) after that");
       } else if (open != null) {
         return open;
       }

@@ -80,10 +80,11 @@ final class RabbitClient {
     return login;
   }
 
-  SharedRoute routeOf(ClientNames client, boolean mayDeclare) {
+  /** The first queue that asks decides whether it starts lazily. */
+  SharedRoute routeOf(ClientNames client, boolean mayDeclare, ClientOptions ofQueue) {
     return routes.computeIfAbsent(
         new Sharers(client, mayDeclare),
-        first -> new SharedRoute(this, options, client, mayDeclare));
+        first -> new SharedRoute(this, ofQueue, client, mayDeclare));
   }
 
   /** Opens the connection for keys on its first use. */
@@ -100,6 +101,13 @@ final class RabbitClient {
   List<Health.Problem> problems() {
     return Stream.concat(connections.outages().stream(), connections.threads().problems().stream())
         .toList();
+  }
+
+  /** Returns those of the shared wait queues, also where no open queue is affected. */
+  Stream<Health.Problem> routeProblems() {
+    return connections.outages().isEmpty()
+        ? routes.values().stream().flatMap(route -> route.problems(null).stream())
+        : Stream.empty();
   }
 
   /** Close its queues first. */

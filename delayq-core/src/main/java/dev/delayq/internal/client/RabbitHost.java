@@ -68,7 +68,9 @@ final class RabbitHost implements Host {
 
   @Override
   public List<Health.Problem> problems() {
-    return shared.values().stream().flatMap(client -> client.problems().stream()).toList();
+    return shared.values().stream()
+        .flatMap(client -> Stream.concat(client.problems().stream(), client.routeProblems()))
+        .toList();
   }
 
   @Override
@@ -89,7 +91,9 @@ final class RabbitHost implements Host {
   private static Access open(QueueDescription queue, RabbitClient client, Runnable afterClose) {
     DelaySettings settings = queue.settings();
     SharedRoute route =
-        settings.client() == null ? null : client.routeOf(settings.client(), settings.mayDeclare());
+        settings.client() == null
+            ? null
+            : client.routeOf(settings.client(), settings.mayDeclare(), queue.options());
     Topology topology = new Topology(settings, route == null ? null : route.waitQueues);
     RabbitTransport transport =
         new RabbitTransport(

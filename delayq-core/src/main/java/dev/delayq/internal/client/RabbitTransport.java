@@ -42,7 +42,7 @@ final class RabbitTransport implements Transport {
   private final Connections connections;
   private final ClientOptions options;
   private final Object owner;
-  private final String handlerRole;
+  private final RouteNames names;
   private final KeptTopology kept;
   private final Publisher.Share publisher;
   private final CallbackThreads callbacks;
@@ -68,7 +68,7 @@ final class RabbitTransport implements Transport {
     this.options = options;
     this.owner = owner;
     this.shared = shared;
-    this.handlerRole = names.name().equals(client.name) ? "handler" : names.name() + "-handler";
+    this.names = names;
     this.kept = client.manager.keep(owner, names, mayDeclare);
     this.publisher = client.publisher.newShare();
     this.callbacks = connections.newCallbacks();
@@ -156,6 +156,7 @@ final class RabbitTransport implements Transport {
             ticker(),
             ByteBudget.OF_THE_JVM,
             line -> callbacks().tellListener(0, line));
+    String handlerRole = names.name().equals(client.name) ? "handler" : names.name() + "-handler";
     Pool handlers =
         connections
             .threads()
@@ -209,7 +210,7 @@ final class RabbitTransport implements Transport {
     if (connections.outages().isEmpty()) {
       problems.addAll(kept.problems());
       problems.addAll(publisher.problems());
-      Optional.ofNullable(shared).map(SharedRoute::problems).ifPresent(problems::addAll);
+      Optional.ofNullable(shared).map(route -> route.problems(names)).ifPresent(problems::addAll);
     }
     problems.addAll(callbacks.problems());
     consumers.forEach(consumer -> problems.addAll(consumer.problems()));

@@ -3,6 +3,7 @@ package dev.delayq.internal.client;
 import dev.delayq.Health;
 import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.format.ClientNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.layout.WaitQueues;
@@ -11,6 +12,7 @@ import dev.delayq.internal.support.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The wait queues that the queues of a client share, and the consumer of their strays. */
 final class SharedRoute {
@@ -30,7 +32,8 @@ final class SharedRoute {
     this.transport =
         new RabbitTransport(
             client, options.unheard(), waitQueues, names, mayDeclare, null, () -> {});
-    this.strays = new Strays(names, waitQueues, mayDeclare, transport, this::repair);
+    this.strays =
+        new Strays(names, waitQueues, mayDeclare, transport, options.timeouts(), this::repair);
   }
 
   /** Throws as a consumer's start does, and can then be called again. */
@@ -45,8 +48,9 @@ final class SharedRoute {
     return transport.administration();
   }
 
-  List<Health.Problem> problems() {
-    return Stream.concat(transport.problems().stream(), strays.problems().stream()).toList();
+  /** Leaves out the strays of other delay queues than this one. With null, it leaves out none. */
+  List<Health.Problem> problems(@Nullable RouteNames owner) {
+    return Stream.concat(transport.problems().stream(), strays.problems(owner).stream()).toList();
   }
 
   void close() {

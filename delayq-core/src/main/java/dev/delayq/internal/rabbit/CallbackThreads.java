@@ -26,9 +26,12 @@ public final class CallbackThreads implements Callbacks {
   /** What an event weighs beside its message's body. It makes the limit 65,536 events at most. */
   private static final long EVENT_BYTES = 1024;
 
-  /** A callback of one queue may call another, whose room it also takes. */
-  private static final ThreadLocal<Boolean> COMPLETES_FUTURES =
-      ThreadLocal.withInitial(() -> false);
+  /** What those of one client have in common. A callback of one queue may call another. */
+  record Shared(AtomicLong eventBytes, ThreadLocal<Boolean> completesFutures) {
+    Shared() {
+      this(new AtomicLong(), ThreadLocal.withInitial(() -> false));
+    }
+  }
 
   // The queues of these two are bounded by the client's limit on unfinished calls.
   private final Pool futures;
@@ -39,15 +42,19 @@ public final class CallbackThreads implements Callbacks {
   /** One thread, so that a listener hears "recovered" after "disconnected". */
   private final Pool listeners;
 
+  @SuppressWarnings("ThreadLocalUsage") // It is about one client.
+  private final ThreadLocal<Boolean> completesFutures;
+
   private final AtomicLong clientsEventBytes;
   private final AtomicLong eventBytes = new AtomicLong();
   private final LogThrottle warnings = new LogThrottle();
 
-  CallbackThreads(ClientThreads threads, AtomicLong clientsEventBytes) {
+  CallbackThreads(ClientThreads threads, Shared shared) {
+    this.completesFutures = shared.completesFutures();
     this.futures = threads.newPool("callbacks", MAX_THREADS);
     this.nestedFutures = threads.newPool("nested-callbacks", MAX_THREADS);
     this.listeners = threads.newPool("listener", 1);
-    this.clientsEventBytes = clientsEventBytes;
+    this.clientsEventBytes = shared.eventBytes();
   }
 
   @Override
@@ -56,19 +63,21 @@ public final class CallbackThreads implements Callbacks {
     return callback ->
         pool.execute(
             () -> {
-              boolean before = COMPLETES_FUTURES.get();
-              COMPLETES_FUTURES.set(true);
+              boolean before = completesFutures.get();
+              completesFutures.set(true);
               try {
                 callback.run();
               } finally {
-                COMPLETES_FUTURES.set(before);
+                if (!before) {
+                  completesFutures.remove();
+                }
               }
             });
   }
 
   @Override
   public boolean isCompletingFutures() {
-    return COMPLETES_FUTURES.get();
+    return completesFutures.get();
   }
 
   public boolean includeCurrentThread() {

@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,7 +21,7 @@ public final class Connections {
   private final String name;
   private final Connector connector;
   private final ClientThreads threads;
-  private final AtomicLong eventBytes = new AtomicLong();
+  private final CallbackThreads.Shared callbacks = new CallbackThreads.Shared();
   private final ConnectionEvents events;
   private final RecoveringConnection consuming;
   private final RecoveringConnection publishing;
@@ -89,7 +88,7 @@ public final class Connections {
 
   /** Each queue has its own, so that its slow callbacks hold up no other's. */
   public CallbackThreads newCallbacks() {
-    return new CallbackThreads(threads, eventBytes);
+    return new CallbackThreads(threads, callbacks);
   }
 
   /** Tells a listener of outages and alarms. Returns what ends that. */
@@ -117,6 +116,7 @@ public final class Connections {
   private RecoveringConnection newConnection(String role) {
     RecoveringConnection connection =
         new RecoveringConnection(connector, threads, "delayq " + name + " " + role);
+    all.removeIf(RecoveringConnection::isClosed);
     all.add(connection);
     return connection;
   }

@@ -46,6 +46,11 @@ public final class Pool implements Executor {
     }
   }
 
+  /** Returns a part of this pool that takes at most so many of its threads. */
+  public Executor atMost(int threadsOfPart) {
+    return new Pool(threadsOfPart, this);
+  }
+
   /** Takes no more tasks. Those that are queued still run. */
   public synchronized void shutdown() {
     isShutDown = true;
@@ -90,18 +95,28 @@ public final class Pool implements Executor {
   }
 
   private synchronized boolean offer(Runnable task) {
-    if (!isShutDown) {
-      // First, so that a task is not kept if its caller is told that there is no thread.
-      call();
-      queue.add(task);
+    if (isShutDown) {
+      return false;
     }
-    return !isShutDown;
+    queue.add(task);
+    try {
+      call();
+    } catch (RuntimeException | Error noThread) {
+      queue.removeLast();
+      throw noThread;
+    }
+    return true;
   }
 
   private void call() {
     if (!isCalling && members.size() < maxThreads) {
-      threads.execute(this::work);
       isCalling = true;
+      try {
+        threads.execute(this::work);
+      } catch (RuntimeException | Error noThread) {
+        isCalling = false;
+        throw noThread;
+      }
     }
   }
 

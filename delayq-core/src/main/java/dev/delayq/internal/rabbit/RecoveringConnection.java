@@ -236,7 +236,7 @@ public final class RecoveringConnection {
     return state instanceof ConnectionState.Down down ? down.address() : 0;
   }
 
-  private synchronized boolean isClosed() {
+  synchronized boolean isClosed() {
     return state instanceof ConnectionState.Closed;
   }
 

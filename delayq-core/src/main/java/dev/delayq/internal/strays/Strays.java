@@ -6,12 +6,15 @@ import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.Settlement;
+import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.ResourceNames;
+import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.layout.OutboundMessage;
@@ -24,13 +27,14 @@ import dev.delayq.internal.support.LogThrottle;
 import dev.delayq.internal.support.Pace;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,9 +47,8 @@ public final class Strays implements DeliveryProcessor {
   private static final int BATCH = 250;
 
   /** Bounds what a route that stays broken costs the broker. */
-  private static final Duration BETWEEN_TRIES = Duration.ofSeconds(1);
+  static final Duration BETWEEN_TRIES = Duration.ofSeconds(1);
 
-  private static final Duration PROBLEM_LASTS = Duration.ofMinutes(1);
   private static final Duration PUBLISH_TIMEOUT = Duration.ofSeconds(10);
 
   /** Declares these groups of a delay queue anew, and does not look after them from then on. */
@@ -59,7 +62,7 @@ public final class Strays implements DeliveryProcessor {
   private final boolean mayDeclare;
   private final Transport transport;
   private final Repairs repairs;
-  private final Map<String, Deadline> stuck = new ConcurrentHashMap<>();
+  private final Setbacks setbacks;
   private final LogThrottle notes = new LogThrottle();
 
   public Strays(
@@ -67,7 +70,9 @@ public final class Strays implements DeliveryProcessor {
       WaitQueues shared,
       boolean mayDeclare,
       Transport transport,
+      Timeouts timeouts,
       Repairs repairs) {
+    this.setbacks = new Setbacks(timeouts.betweenLookUps().multipliedBy(3), transport.ticker());
     this.client = client;
     this.shared = shared;
     this.mayDeclare = mayDeclare;
@@ -85,12 +90,9 @@ public final class Strays implements DeliveryProcessor {
         new Pace(BATCH, Duration.ofMillis(50), null));
   }
 
-  public List<Health.Problem> problems() {
-    stuck.values().removeIf(Deadline::hasPassed);
-    return stuck.keySet().stream()
-        .sorted()
-        .map(words -> new Health.Problem(Health.Kind.ROUTE_FAILING, words))
-        .toList();
+  /** Returns those of one delay queue, or with null all. */
+  public List<Health.Problem> problems(@Nullable RouteNames owner) {
+    return setbacks.problems(owner);
   }
 
   @Override
@@ -104,63 +106,80 @@ public final class Strays implements DeliveryProcessor {
         batch.stream().map(Stray.class::cast).collect(Collectors.groupingBy(stray -> stray.leg));
     boolean anyMoved = false;
     for (List<Stray> alike : byLeg.values()) {
-      Leg leg = alike.get(0).leg.orElse(null);
-      if (leg == null) {
-        noteStuck("A message in ", " is not of a delay queue; remove it");
-      } else {
-        anyMoved |= sendOn(leg, alike);
-      }
+      anyMoved |= tryToSendOn(alike.get(0).leg, alike);
     }
     if (!anyMoved) {
       pause();
     }
   }
 
-  /** Tells whether that worked. */
-  private boolean sendOn(Leg leg, List<Stray> strays) {
-    Topology topology = leg.topology(shared, client, mayDeclare);
-    PublishRoute whole = leg.route(topology);
-    List<DeclarationGroup> waitQueues =
-        whole.needs().stream().filter(group -> group.owner().equals(shared)).toList();
+  /** Tells whether that worked. Those that are not sent on go to the back. */
+  private boolean tryToSendOn(Optional<Leg> leg, List<Stray> strays) {
+    Map<String, Object> headers =
+        leg.map(known -> known.route(known.topology(shared, client, mayDeclare)).headers())
+            .orElse(Map.of());
     PublishRoute back =
         new PublishRoute(
             client.strays(),
             null,
-            whole.headers(),
+            headers,
             null,
             List.of(shared.exchanges()),
             List.of(),
             Destination.queue(client.strays()));
     strays.forEach(stray -> stray.outcome = Settlement.republish(stray.copy(back)));
-    String whose = "Messages for " + Text.quote(leg.queue()) + " wait in ";
-    try {
-      if (leg.restMillis() == 0 && wasDeleted(leg.owner())) {
-        strays.forEach(stray -> stray.outcome = Settlement.ACK);
-        return true;
-      }
-      // The destination need not be there before the message is.
-      repairs.repair(topology, leg.restMillis() == 0 ? whole.needs() : waitQueues);
-      publish(
-          strays,
-          new PublishRoute(
-              whole.exchange(),
-              null,
-              whole.headers(),
-              null,
-              waitQueues,
-              whole.hops(),
-              whole.destination()));
-      stuck.keySet().removeIf(words -> words.startsWith(whose));
-      if (notes.allows()) {
-        LOG.warn(
-            "A queue or a binding on the way to {} was missing. Its messages have been sent on.",
-            Text.quote(leg.queue()));
-      }
-      return true;
-    } catch (DelayQueueException failure) {
-      noteStuck(whose, ": " + failure.getMessage());
+    if (leg.isEmpty()) {
+      String words = "A message in " + client.strays() + " is not of a delay queue; remove it";
+      setbacks.failed(leg, words, Duration.ZERO);
       return false;
     }
+    long start = transport.ticker().nanoTime();
+    try {
+      return !setbacks.isResting(leg) && sendOn(leg.get(), strays);
+    } catch (DelayQueueException failure) {
+      setbacks.failed(
+          leg,
+          "Messages for %s wait in %s: %s"
+              .formatted(Text.quote(leg.get().queue()), client.strays(), failure.getMessage()),
+          Duration.ofNanos(transport.ticker().nanoTime() - start));
+      return false;
+    }
+  }
+
+  private boolean sendOn(Leg leg, List<Stray> strays) {
+    String queue = Text.quote(leg.queue());
+    if (leg.restMillis() == 0) {
+      boolean isDeleted = wasDeleted(leg.owner());
+      if (setbacks.staysDeleted(leg.owner(), isDeleted)) {
+        LOG.info("{} messages for {} are dropped, as it has been deleted", strays.size(), queue);
+        strays.forEach(stray -> stray.outcome = Settlement.ACK);
+        return true;
+      } else if (isDeleted) {
+        return false;
+      }
+    }
+    Topology topology = leg.topology(shared, client, mayDeclare);
+    PublishRoute whole = leg.route(topology);
+    List<DeclarationGroup> waitQueues =
+        whole.needs().stream().filter(group -> group.owner().equals(shared)).toList();
+    // The destination need not be there before the message is.
+    repairs.repair(topology, leg.restMillis() == 0 ? whole.needs() : waitQueues);
+    Map<String, Object> headers = new HashMap<>(whole.headers());
+    if (leg.restMillis() == 0) {
+      // The early guard goes by such a header, and no exchange on this way reads it.
+      headers.put(DelayUnit.TEN_MILLIS.header(), whole.destination().label());
+    }
+    publish(
+        strays,
+        new PublishRoute(
+            whole.exchange(), null, headers, null, waitQueues, whole.hops(), whole.destination()));
+    setbacks.ended(leg);
+    if (notes.allows()) {
+      LOG.warn(
+          "A queue or a binding on the way to {} was missing. Its messages have been sent on.",
+          queue);
+    }
+    return true;
   }
 
   private void publish(List<Stray> strays, PublishRoute route) {
@@ -193,13 +212,6 @@ public final class Strays implements DeliveryProcessor {
     }
   }
 
-  private void noteStuck(String whose, String why) {
-    String words = whose + client.strays() + why;
-    if (stuck.put(words, Deadline.after(PROBLEM_LASTS)) == null) {
-      LOG.warn("{}", words);
-    }
-  }
-
   private static void pause() {
     try {
       Thread.sleep(BETWEEN_TRIES.toMillis());
@@ -221,8 +233,14 @@ public final class Strays implements DeliveryProcessor {
     }
 
     OutboundMessage copy(PublishRoute route) {
-      return OutboundMessage.direct(
-          content, DelayHeaders.read(message, leg.orElseThrow().owner()), route);
+      if (leg.isPresent()) {
+        return OutboundMessage.direct(
+            content, DelayHeaders.read(message, leg.get().owner()), route);
+      }
+      // A later release may be able to read it.
+      UserMessage unchanged =
+          new UserMessage(message.properties(), message.body(), message.routingKey());
+      return new OutboundMessage(unchanged, null, route, null, null);
     }
 
     @Override

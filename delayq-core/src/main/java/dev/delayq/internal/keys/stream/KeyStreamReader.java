@@ -37,6 +37,9 @@ final class KeyStreamReader {
   private static final Logger LOG = LoggerFactory.getLogger(KeyStreamReader.class);
   private static final Duration LONG_WAIT = Duration.ofSeconds(2);
 
+  /** The readers of a client share their threads. */
+  private static final Duration TURN = Duration.ofMillis(10);
+
   private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(5));
   private static final Duration AFTER_NO_ROOM = Duration.ofMinutes(1);
   private static final Duration LOSS_SHOWN_FOR = Duration.ofDays(1);
@@ -184,14 +187,15 @@ final class KeyStreamReader {
     failImpatient(Failures.closed());
   }
 
-  /** Works until it would have to wait for a question or a batch. Returns how long to back off. */
+  /** Works for one turn, or until it {@link #isIdle}. Returns how long to back off. */
   Duration work() {
     synchronized (this) {
       noRoom = null;
     }
     Duration pause = Duration.ZERO;
     isIdle = false;
-    while (!closed && !isIdle && pause.isZero()) {
+    Deadline turn = Deadline.after(TURN, context.ticker());
+    while (!closed && !isIdle && pause.isZero() && !turn.hasPassed()) {
       pause = step();
     }
     if (closed) {
@@ -199,6 +203,11 @@ final class KeyStreamReader {
       return Duration.ZERO;
     }
     return pause;
+  }
+
+  /** Tells whether there is nothing to do before the next question or batch. */
+  boolean isIdle() {
+    return isIdle || closed;
   }
 
   /**

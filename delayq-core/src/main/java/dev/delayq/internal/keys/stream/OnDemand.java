@@ -55,18 +55,20 @@ final class OnDemand {
   }
 
   private void run() {
-    while (takeRequest()) {
-      Duration pause = work.get();
+    synchronized (this) {
+      isWanted = false;
+    }
+    Duration pause = Duration.ZERO;
+    try {
+      pause = work.get();
+    } finally {
       synchronized (this) {
+        isRunning = false;
         isWanted |= !pause.isZero();
         notBefore = Deadline.after(pause);
       }
     }
-  }
-
-  private synchronized boolean takeRequest() {
-    isRunning = isWanted && notBefore.hasPassed();
-    isWanted &= !isRunning;
-    return isRunning;
+    // Through the executor, so that other work gets its turn.
+    tick();
   }
 }

@@ -10,7 +10,6 @@ import dev.delayq.internal.keys.KeyTable;
 import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.rabbit.ClientThreads;
 import dev.delayq.internal.rabbit.Connections;
-import dev.delayq.internal.rabbit.Pool;
 import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
 import dev.delayq.internal.rabbit.publish.Publisher;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,13 +39,23 @@ public final class StreamKeyLog implements KeyLog {
       RecoveringConnection connection,
       TopologyManager manager,
       Publisher publisher,
+      Executor readers,
       AtomicLong tableBytes) {
+    /** A stream that does not answer takes one, for a request's timeout at a time. */
+    private static final int MAX_READERS = 8;
+
     public static Shared open(
         Connections connections, TopologyManager manager, Duration publishTimeout, Clock clock) {
       RecoveringConnection connection = connections.open("keys");
       Publisher publisher = new Publisher(connection, manager, publishTimeout, clock);
       publisher.start(connections.threads());
-      return new Shared(connections, connection, manager, publisher, new AtomicLong());
+      return new Shared(
+          connections,
+          connection,
+          manager,
+          publisher,
+          connections.threads().newPool("key-reader", MAX_READERS),
+          new AtomicLong());
     }
   }
 
@@ -53,7 +63,7 @@ public final class StreamKeyLog implements KeyLog {
   private final KeyWriter writer;
   private final AmqpKeyStream stream;
   private final KeyStreamReader reader;
-  private final Pool readerThread;
+
   private final OnDemand reading;
   private final BrokerClock brokerClock;
   private final AtomicLong allTables;
@@ -66,8 +76,8 @@ public final class StreamKeyLog implements KeyLog {
     this.allTables = shared.tableBytes();
     this.publisher = shared.publisher().newShare();
     this.writer = new KeyWriter(publisher, topology, Ticker.SYSTEM);
-    this.readerThread = threads.newPool("key-reader", 1);
-    this.reading = new OnDemand(readerThread, this::read);
+
+    this.reading = new OnDemand(shared.readers(), this::read);
     this.stream = new AmqpKeyStream(shared, topology, writer, publishTimeout, reading::ask);
     this.reader =
         new KeyStreamReader(
@@ -145,7 +155,7 @@ public final class StreamKeyLog implements KeyLog {
     writer.close();
     // It unsubscribes on its own thread.
     reading.askNow();
-    readerThread.shutdown();
+
     stream.close();
   }
 
@@ -156,6 +166,9 @@ public final class StreamKeyLog implements KeyLog {
 
   private Duration read() {
     Duration pause = reader.work();
+    if (!reader.isIdle()) {
+      reading.ask();
+    }
     long bytes = reader.table().map(KeyTable::bytes).orElse(0L);
     allTables.addAndGet(bytes - ownTable.getAndSet(bytes));
     return pause;

@@ -136,6 +136,11 @@ final class AmqpDeclarer implements Declarer {
                   ? channel.exchangeBind(to.name(), binding.source(), "", binding.arguments())
                   : channel.queueBind(to.name(), binding.source(), "", binding.arguments()));
     } catch (DelayQueueException failure) {
+      // The record of the layout is the one binding to itself. Messages do without it.
+      if (failure.reason() == Reason.ACCESS_REFUSED
+          && to.equals(Destination.exchange(binding.source()))) {
+        return failure;
+      }
       throw notFoundAsTransient(failure);
     }
   }

@@ -81,10 +81,6 @@ final class DeclaredGroups {
     return declared.contains(group);
   }
 
-  boolean containsAll(List<DeclarationGroup> groups) {
-    return declared.containsAll(groups);
-  }
-
   /**
    * Declares the first group, which the bindings of the others need, and then the others. With
    * {@code redeclare}, also those that count as declared.

@@ -7,6 +7,7 @@ import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.rabbit.ClientThreads;
+import dev.delayq.internal.rabbit.Pool;
 import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.support.Backoff;
 import dev.delayq.internal.support.Deadline;
@@ -28,7 +29,10 @@ import org.slf4j.LoggerFactory;
 /** Declares groups on request, each by the {@link KeptTopology} of its owner. */
 public final class TopologyManager {
   private static final Logger LOG = LoggerFactory.getLogger(TopologyManager.class);
+
+  /** For one owner, whose requests may hang. The others have half as many more. */
   private static final int MAX_DECLARERS = 8;
+
   private static final int MAX_CHECKERS = 4;
   private static final Backoff BETWEEN_TRIES =
       new Backoff(Duration.ofMillis(200), Duration.ofSeconds(5));
@@ -40,7 +44,7 @@ public final class TopologyManager {
   private final LogThrottle warnings = new LogThrottle();
 
   /** Starting many queues at once must not take a thread and a channel for each. */
-  private final Executor workers;
+  private final Pool workers;
 
   /** Apart from the workers, so that no publish waits for the checks of other queues. */
   private final Executor checks;
@@ -52,7 +56,7 @@ public final class TopologyManager {
     this.connection = connection;
     this.timeouts = connection.timeouts();
     this.threads = threads;
-    this.workers = threads.newPool("declarer", MAX_DECLARERS);
+    this.workers = threads.newPool("declarer", MAX_DECLARERS * 3 / 2);
     this.checks = threads.newPool("checker", MAX_CHECKERS);
     this.flusher = threads.newPool("flusher", 1);
     this.flushQueues = threads.newPool("flush-queue", FlushQueues.MAX_AT_ONCE);
@@ -63,7 +67,14 @@ public final class TopologyManager {
   /** Declares and repairs the groups of this owner, until {@link #release}. */
   public KeptTopology keep(Object owner, RouteNames names, boolean mayDeclare) {
     KeptTopology kept =
-        new KeptTopology(connection, names, mayDeclare, workers, checks, flusher, flushQueues);
+        new KeptTopology(
+            connection,
+            names,
+            mayDeclare,
+            workers.atMost(MAX_DECLARERS),
+            checks,
+            flusher,
+            flushQueues);
     byOwner.put(owner, kept);
     return kept;
   }

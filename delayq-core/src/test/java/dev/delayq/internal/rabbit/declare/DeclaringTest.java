@@ -92,7 +92,7 @@ class DeclaringTest {
     refusals.put("create a", Reason.ACCESS_REFUSED);
     checkRound();
     assertThat(declared.problems()).containsExactly("ACCESS_REFUSED");
-    assertThat(declared.containsAll(List.of(a))).isFalse();
+    assertThat(List.of(a).stream().allMatch(declared::contains)).isFalse();
 
     refusals.clear();
     steps.clear();
