@@ -18,7 +18,12 @@ public interface Admin {
    */
   long purge();
 
-  /** Like {@link #purge}, for the ready messages alone. It works with shared wait queues too. */
+  /**
+   * Like {@link #purge}, for the ready messages alone. It works with shared wait queues too.
+   *
+   * @throws IllegalStateException with the native delay, whose waiting messages are in the target
+   *     and would go too
+   */
   long purgeReady();
 
   /**

@@ -810,6 +810,7 @@ abstract class DelayQueueContract {
           .withMessageContaining("nativeDelay");
       assertThat(stats.waitingByQueue()).isEmpty();
       assertThat(stats.toString()).contains("waiting=unknown");
+      assertThatIllegalStateException().isThrownBy(own.admin()::purgeReady);
     } else {
       assertThat(stats.waiting()).isEqualTo(2);
     }
@@ -820,28 +821,31 @@ abstract class DelayQueueContract {
   }
 
   @Test
-  void neitherCountsNorPurgesSharedWaitQueuesAsItsOwn() {
+  void neitherCountsNorPurgesSharedWaitQueuesAsItsOwn() throws Exception {
     DelayQueue queue = client(builder -> builder.sharedWaitQueues(name), false);
     DelayQueue other =
         connectAndKeep(DelayQueue.builder().name(name + "-2").sharedWaitQueues(name));
-    other.consume(this::note);
-    queue.schedule("waiting", ofSeconds(5));
-    queue.schedule("ready", Duration.ZERO);
-    other.schedule("the other's", ofSeconds(5));
+    queue.schedule(Message.of("waiting").withKey("waiting"), ofHours(1));
+    queue.schedule(Message.of("ready").withKey("ready"), Duration.ZERO);
+    other.schedule("the other's", ofHours(1));
 
     Stats stats = queue.stats();
     assertThatIllegalStateException().isThrownBy(stats::waiting).withMessageContaining("shares");
     assertThat(stats.toString()).contains("waiting=unknown");
     assertThat(stats.waitingByQueue()).isEmpty();
-    assertThat(stats.sharedWaitQueues()).containsOnly(entry(name + "/shared.wait.5s", 2L));
+    assertThat(stats.sharedWaitQueues()).containsOnly(entry(name + "/shared.wait.1h", 2L));
     assertThatIllegalStateException()
         .isThrownBy(queue.admin()::purge)
         .withMessageContaining("purgeReady");
     assertThat(queue.admin().purgeReady()).isOne();
+    assertThat(queue.admin().pending("", 9)).map(Pending::key).containsExactly("waiting");
     queue.admin().delete();
 
-    expectRuns("the other's");
+    assertThat(other.stats().sharedWaitQueues().get(name + "/shared.wait.1h")).isPositive();
     other.admin().delete();
+    clients.forEach(DelayQueue::close);
+    deleteQueue(name + "/shared.wait.1h");
+    deleteQueue(name + "/shared.strays");
   }
 
   @Test

@@ -11,6 +11,7 @@ import dev.delayq.internal.broker.Administration.Depth;
 import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.keys.PendingKeys;
 import dev.delayq.internal.schedule.QueueContext;
@@ -60,13 +61,21 @@ record DelayAdmin(QueueContext context, PendingKeys keys, ParkedMessages parked)
     }
     long purged = broker().purge(waitingAndReady());
     // The key records stay, because a message that the purge misses must still obey a cancel.
-    keys.recordPurge();
+    keys.recordPurge(KeyRecord.Purge.ALL);
     return purged;
   }
 
   @Override
   public long purgeReady() {
-    return broker().purge(ready());
+    if (context.settings().nativeDelay()) {
+      throw new IllegalStateException(
+          "with nativeDelay() the target also holds the messages that wait, and the broker purges"
+              + " them together; use purge()");
+    }
+    long now = context.now();
+    long purged = broker().purge(ready());
+    keys.recordPurge(new KeyRecord.Purge(now));
+    return purged;
   }
 
   @Override

@@ -102,8 +102,11 @@ public record KeyRecord(Token token, Fact fact) {
   /** No commit will follow this open. */
   public record Abandon(Token open, boolean mayBeStored) implements Fact {}
 
-  /** The waiting and the ready messages were purged. It withdraws none that the purge missed. */
-  public record Purge() implements Fact {}
+  /** The messages that were due by then were purged. It withdraws none that the purge missed. */
+  public record Purge(long dueBy) implements Fact {
+    /** Also takes those whose due time is unknown. */
+    public static final Purge ALL = new Purge(Long.MAX_VALUE);
+  }
 
   /** Says nothing. A reader that reaches its own mark has read every earlier record. */
   public record Mark() implements Fact {}
@@ -173,7 +176,10 @@ public record KeyRecord(Token token, Fact fact) {
     } else if (fact instanceof Abandon abandon) {
       return (abandon.mayBeStored() ? "unconfirmed " : "unsent ") + abandon.open();
     }
-    return fact instanceof Purge ? "purge" : "mark";
+    if (fact instanceof Purge purge) {
+      return purge.equals(Purge.ALL) ? "purge" : Words.line("purge-due", purge.dueBy());
+    }
+    return "mark";
   }
 
   private static Optional<KeyRecord> decodeLine(String writer, String line) {
@@ -211,7 +217,8 @@ public record KeyRecord(Token token, Fact fact) {
       case "next-from" -> new Next(words.token(), words.number(), false);
       case "lock" -> new Lock(words.text());
       case "unlock" -> new Unlock(words.token(), words.text());
-      case "purge" -> new Purge();
+      case "purge" -> Purge.ALL;
+      case "purge-due" -> new Purge(words.number());
       case "mark" -> new Mark();
       default -> throw new IllegalArgumentException("it is a record of an unknown kind");
     };

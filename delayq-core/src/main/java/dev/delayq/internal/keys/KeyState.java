@@ -70,8 +70,8 @@ final class KeyState {
       with(follows.open(), entry -> with(follows.handled(), handled -> follow(entry, handled)));
     } else if (fact instanceof KeyRecord.Doubted doubted) {
       doubt(doubted);
-    } else if (fact instanceof KeyRecord.Purge) {
-      purge();
+    } else if (fact instanceof KeyRecord.Purge purge) {
+      purge(purge.dueBy());
     } else {
       applyToRepeating(record);
     }
@@ -244,10 +244,11 @@ final class KeyState {
     }
   }
 
-  private void purge() {
+  private void purge(long dueBy) {
     entries.newest().stream()
         .flatMap(KeyEntries::from)
         .filter(entry -> entry.stage == Stage.STORED && entry.repetition == null)
+        .filter(entry -> entry.due <= dueBy)
         .forEach(entry -> move(entry, Stage.UNCONFIRMED));
   }
 

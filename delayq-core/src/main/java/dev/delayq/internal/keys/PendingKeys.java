@@ -65,7 +65,7 @@ public final class PendingKeys {
   }
 
   /** An operator purges under an alarm, which blocks the record and must not fail the purge. */
-  public void recordPurge() {
+  public void recordPurge(KeyRecord.Purge purge) {
     ResourceNames names = scheduler.context().names();
     if (scheduler.context().settings().target().isExchange()
         || client.transport().administration().depths(List.of(names.keys())).isEmpty()) {
@@ -73,7 +73,7 @@ public final class PendingKeys {
     }
     try {
       Futures.await(
-          scheduler.ledger().append(new KeyRecord.Purge()),
+          scheduler.ledger().append(purge),
           Deadline.after(client.settings().timeouts().request()),
           "append to the key stream");
     } catch (DelayQueueException failure) {

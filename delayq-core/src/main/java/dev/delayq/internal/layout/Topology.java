@@ -114,9 +114,15 @@ public final class Topology {
             .deadLetter("", settings.target().name())
             .atLeastOnce()
             .queue(name, Role.SINGLE_WAIT, Ownership.ADOPTED));
-    DeclarationGroup queues = new DeclarationGroup(own, group);
-    // Only for the record of the layout, which comes with the exchanges.
-    return settings.mayDeclare() ? List.of(own.exchanges(), queues) : List.of(queues);
+    if (settings.mayDeclare()) {
+      // Only what the record needs: with all nine exchanges, it would pass for the default layout.
+      String entry = names.entry();
+      group.add(Declaration.Exchange.ours(entry, "headers"));
+      group.add(
+          new Declaration.Binding(
+              entry, Destination.exchange(entry), settings.layoutRecord().arguments()));
+    }
+    return List.of(new DeclarationGroup(own, group));
   }
 
   private DeclarationGroup newDestination(Destination destination) {

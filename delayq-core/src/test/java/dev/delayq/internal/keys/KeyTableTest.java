@@ -71,7 +71,7 @@ class KeyTableTest {
     append(new KeyRecord.Status(Event.PARKED, schedule("parked", 1), 1, 1, "id"));
     Token underWay = append(new KeyRecord.Open("under way", 37));
 
-    append(new KeyRecord.Purge());
+    append(KeyRecord.Purge.ALL);
     append(new KeyRecord.Commit(underWay));
 
     assertThat(table.list("", 9, 0))

@@ -57,7 +57,7 @@ final class RandomRecords {
           case 15 -> new KeyRecord.Next(open, due, random.nextBoolean());
           case 16 -> new KeyRecord.Lock(key);
           case 17 -> new KeyRecord.Unlock(open, key);
-          case 18 -> random.nextBoolean() ? new KeyRecord.Purge() : new KeyRecord.Mark();
+          case 18 -> random.nextBoolean() ? KeyRecord.Purge.ALL : new KeyRecord.Mark();
           default -> new KeyRecord.Open(key, 37);
         };
     if (fact instanceof KeyRecord.Open || fact instanceof KeyRecord.Lock) {
