@@ -7,6 +7,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -67,6 +68,8 @@ final class ProgramLoader {
       }
     }
     ClassLoader loader = new URLClassLoader(urls.toArray(URL[]::new), new OnlyProgramAndH2());
+    // Drivers are looked for once in a JVM, and the other tests could not use this loader's.
+    var unused = DriverManager.getDrivers();
     ClassLoader before = Thread.currentThread().getContextClassLoader();
     Thread.currentThread().setContextClassLoader(loader);
     try {
