@@ -36,7 +36,7 @@ final class KindsIsolation {
   private static final double FLAT_OUT = Double.POSITIVE_INFINITY;
 
   /** A queue with no spare capacity never catches up after a hiccup. */
-  private static final double SHARE_OF_FLAT_OUT = 0.8;
+  private static final double SHARE_OF_FLAT_OUT = 0.5;
 
   private static final DelayPlan SHORT = between(100, 2_000);
 

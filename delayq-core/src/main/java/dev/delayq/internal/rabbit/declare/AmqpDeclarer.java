@@ -161,8 +161,15 @@ final class AmqpDeclarer implements Declarer {
             mayDeclare
                 ? "declare it first"
                 : "this client declares nothing, so import its definitions(...) first";
+        String other = Remedies.orOwnWaitQueues(resource);
         throw new DelayQueueException(
-            Reason.NOT_FOUND, "The " + resource.describe() + " does not exist; " + remedy, null);
+            Reason.NOT_FOUND,
+            "The "
+                + resource.describe()
+                + " does not exist; "
+                + remedy
+                + (other.isEmpty() ? "" : "." + other),
+            null);
       }
     } catch (DelayQueueException failure) {
       if (failure.reason() != Reason.ACCESS_REFUSED) {

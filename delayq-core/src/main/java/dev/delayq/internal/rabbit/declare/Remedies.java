@@ -2,6 +2,7 @@ package dev.delayq.internal.rabbit.declare;
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
+import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.support.Text;
 import java.util.regex.Pattern;
@@ -36,9 +37,17 @@ final class Remedies {
           with(
               refusal,
               "Grant the user permission, or provision the broker from definitions(...) and use"
-                  + " provisionedUpTo(...).");
+                  + " provisionedUpTo(...)."
+                  + orOwnWaitQueues(resource));
       default -> refusal;
     };
+  }
+
+  /** Returns a further sentence if the resource is one that the queues of a client share. */
+  static String orOwnWaitQueues(Declaration.Resource resource) {
+    return resource.name().contains(ClientNames.SUFFIX + ".")
+        ? " Or do without the client's shared wait queues, with ownWaitQueues()."
+        : "";
   }
 
   private static String forConflict(Declaration.Queue queue) {
