@@ -34,7 +34,8 @@ public interface Admin {
    * does this one if it is used afterwards.
    *
    * <p>Its messages in {@linkplain DelayQueue.Builder#sharedWaitQueues shared wait queues} are
-   * dropped as they fall due, unless the delay queue exists again within 30 seconds of that.
+   * dropped as they fall due. That starts 30 seconds after the first of them, and stops if the
+   * delay queue exists again.
    */
   void delete();
 

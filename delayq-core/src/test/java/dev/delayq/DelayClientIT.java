@@ -95,7 +95,8 @@ class DelayClientIT {
   void aMessageWhoseLaterHopIsMissingWaitsOutTheRestAndKeepsAllItHad() throws Exception {
     DelayQueue queue = open(test.clientBuilder()).queue("orders", DelayQueue.Builder::packing);
     queue.schedule("declares the hops", ofMillis(2_500));
-    Recorder handler = test.consume(queue);
+    Recorder handler = test.recorder();
+    queue.consumer().withoutEarlyGuard().start(handler);
     handler.await(1);
     test.channel().queueDelete(shared + ".wait.2s");
     BasicProperties properties = new BasicProperties.Builder().priority(7).build();
@@ -113,7 +114,7 @@ class DelayClientIT {
             .toList());
 
     Recorder.Call call = handler.await("m");
-    assertThat(call.delivery().dueAt()).isEqualTo(scheduled.dueAt());
+    assertThat(call.at()).isAfterOrEqualTo(scheduled.dueAt());
     assertThat(call.delivery().key()).contains("k");
     assertThat(call.delivery().headers()).containsOnly(Map.entry("h", "v"));
     assertThat(call.delivery().routingKey()).isEqualTo("a.b");

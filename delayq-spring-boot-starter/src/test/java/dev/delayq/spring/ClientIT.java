@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.amqp.core.Queue;
 import org.springframework.amqp.core.QueueBuilder;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -84,6 +85,13 @@ class ClientIT {
     @Bean
     static Queue inbox() {
       return QueueBuilder.durable("inbox").withArgument("x-queue-type", "classic").build();
+    }
+  }
+
+  static class SchedulingEarly extends WithTarget {
+    @Bean
+    static InitializingBean early(DelayTemplate delays) {
+      return () -> delays.schedule("orders", "early", ofMillis(100));
     }
   }
 
@@ -188,6 +196,14 @@ class ClientIT {
     assertThat(list("queues", other)).contains("mails").doesNotContain("orders");
     app.close();
     Apps.eventually(() -> assertThat(connectionsTo(other)).isZero());
+  }
+
+  @Test
+  void aBeanMayScheduleAsItIsMadeAlthoughSpringMustConnectFirst() {
+    ConfigurableApplicationContext app =
+        start(SchedulingEarly.class, "delayq.queues.late.target-queue=inbox");
+
+    Apps.eventually(() -> assertThat(app.getBean(Listening.class).seen).contains("early"));
   }
 
   @Test

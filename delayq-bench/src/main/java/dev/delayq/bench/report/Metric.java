@@ -57,7 +57,7 @@ public enum Metric {
   OTHERS_FLAT_OUT("Another kind floods flat out: the others' p99 lateness, ms"),
   FLAT_OUT_RATE("The same: the flood's messages handled per second"),
   FLAT_OUT_P99("The same: the flood's own p99 lateness, ms"),
-  OTHERS_FLOOD("Another kind floods at 80% of that rate: the others' p99 lateness, ms"),
+  OTHERS_FLOOD("Another kind floods at half that rate: the others' p99 lateness, ms"),
   FLOOD_RATE("The same: the flood's messages sent per second"),
   FLOOD_P99("The same: the flood's own p99 lateness, ms");
 

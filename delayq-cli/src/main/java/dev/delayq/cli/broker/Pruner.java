@@ -95,6 +95,8 @@ public final class Pruner implements AutoCloseable {
         throw refusal("a message entered \"" + first.queue() + "\", so an instance still uses it");
       }
     } while (!over);
+    // An instance that has started meanwhile consumes the strays.
+    connection.require("look at the strays", on -> checkUnused(on, List.of()));
   }
 
   /** Removes the observed queues, and tells the listener of each just before it goes. */
@@ -214,10 +216,15 @@ public final class Pruner implements AutoCloseable {
     channel.queueDelete(names.watchQueue());
   }
 
-  private static void publishNowhere(Channel channel)
+  private void publishNowhere(Channel channel)
       throws IOException, InterruptedException, TimeoutException {
     channel.confirmSelect();
     channel.basicPublish("", "", null, new byte[0]);
+    // The others would give it to their alternate exchange, and so to the strays.
+    for (String exchange :
+        names instanceof ClientNames ? List.of(names.entry()) : names.exchanges()) {
+      channel.basicPublish(exchange, "", null, new byte[0]);
+    }
     channel.waitForConfirmsOrDie(TIMEOUT_MILLIS);
   }
 

@@ -100,7 +100,7 @@ final class PruneCommand extends BaseCommand {
   private void checkOwner(Inventory inventory, String owner) {
     if (name == null ? !inventory.clients().contains(client) : !inventory.names().contains(name)) {
       throw new CliException(ExitCode.NOT_FOUND, "The " + owner + " was not found");
-    } else if (name != null && inventory.records(name).clients().isEmpty()) {
+    } else if (name != null && inventory.records(name).currentClients().isEmpty()) {
       throw new CliException(
           ExitCode.FAILED,
           "Nothing was removed, because the "

@@ -66,7 +66,10 @@ final class PurgeCommand extends QueueCommand {
       }
     }
     if (mayHaveAnUnknownClient()) {
-      output().note("If it is on a client, its messages in the shared wait queues stay.");
+      output()
+          .note(
+              "If it is on a client, its messages in the shared wait queues stay, although 'delayq"
+                  + " find' will no longer show them.");
     }
     confirmation.require(
         terminal(),
@@ -88,6 +91,10 @@ final class PurgeCommand extends QueueCommand {
       parts.add(readyText(counts));
     }
     confirmation.require(terminal(), () -> question(parts));
+    if (ready) {
+      // The question may have been open for long.
+      checkNothingWaitsInTheTarget();
+    }
     // Not by core's purge, after which the keys of the messages that stay would count as gone.
     try (PartialTopology topology = new PartialTopology(address(), builder())) {
       return output()
@@ -107,7 +114,7 @@ final class PurgeCommand extends QueueCommand {
     try (StatusCounter counter = counter()) {
       DelayedCount delayed = counter.delayed();
       Long count = delayed.messages();
-      if (layout.nativeDelay || (count == null ? clients().isEmpty() : count > 0)) {
+      if (layout.nativeDelay || count == null || count > 0) {
         throw new CliException(
             ExitCode.FAILED,
             ("Nothing was purged, because --ready would take natively delayed messages too. "

@@ -38,7 +38,8 @@ final class StrayCheck {
                     ? "Start an instance of the client, which sends them on."
                     : "The client cannot repair their route; its health() and its log say why. If"
                         + " it may not declare, import the output of 'delayq definitions' for all"
-                        + " its queues."));
+                        + " its queues. If health() is clean, they are of a deleted delay queue,"
+                        + " and are dropped within a minute."));
   }
 
   private static long count(JsonNode queue) {

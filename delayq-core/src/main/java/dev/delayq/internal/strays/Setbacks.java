@@ -6,6 +6,7 @@ import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Ticker;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,12 @@ final class Setbacks {
   /** A route on which the broker does not answer takes about a tenth of the consumer's time. */
   private static final int REST_PER_TRY = 10;
 
-  private record Setback(String words, Deadline restsUntil, Deadline shownUntil) {}
+  private static final Duration LONGEST_REST = Duration.ofMinutes(2);
+
+  /** Long enough for a stray to come round again, through other strays and other instances. */
+  private static final Duration ABSENCE_KEPT_FOR = Duration.ofMinutes(2);
+
+  private record Setback(String words, Deadline shownUntil) {}
 
   private record Absence(Deadline sureFrom, Deadline forgottenAt) {}
 
@@ -32,6 +38,7 @@ final class Setbacks {
   /** The empty leg stands for the messages that are of no delay queue. */
   private final Map<Optional<Leg>, Setback> setbacks = new HashMap<>();
 
+  private final Map<String, Deadline> rests = new HashMap<>();
   private final Map<ResourceNames, Absence> deleted = new HashMap<>();
 
   /** Within the grace, an instance that still has a deleted delay queue declares it again. */
@@ -40,15 +47,16 @@ final class Setbacks {
     this.ticker = ticker;
   }
 
-  synchronized boolean isResting(Optional<Leg> leg) {
-    Setback last = setbacks.get(leg);
-    return last != null && !last.restsUntil().hasPassed();
+  synchronized boolean isResting(Leg leg) {
+    forgetOld();
+    return rests.containsKey(nextPart(leg));
   }
 
   synchronized void failed(Optional<Leg> leg, String words, Duration took) {
     forgetOld();
-    Duration rest = took.multipliedBy(REST_PER_TRY);
-    Setback setback = new Setback(words, in(rest), in(rest.plus(SHOWN_FOR)));
+    Duration rest = Collections.min(List.of(took.multipliedBy(REST_PER_TRY), LONGEST_REST));
+    leg.ifPresent(known -> rests.put(nextPart(known), in(rest)));
+    Setback setback = new Setback(words, in(rest.plus(SHOWN_FOR)));
     if (setbacks.put(leg, setback) == null) {
       LOG.warn("{}", words);
     }
@@ -67,10 +75,7 @@ final class Setbacks {
     Absence known = deleted.remove(owner);
     if (isDeleted) {
       deleted.put(
-          owner,
-          new Absence(
-              known == null ? in(grace) : known.sureFrom(),
-              in(grace.dividedBy(3).plus(Strays.BETWEEN_TRIES.multipliedBy(2)))));
+          owner, new Absence(known == null ? in(grace) : known.sureFrom(), in(ABSENCE_KEPT_FOR)));
     }
     return isDeleted && known != null && known.sureFrom().hasPassed();
   }
@@ -89,7 +94,13 @@ final class Setbacks {
         .toList();
   }
 
+  /** The wait queues count as one, or each rest of a delay would take a slow try of its own. */
+  private static String nextPart(Leg leg) {
+    return leg.restMillis() == 0 ? leg.queue() : "";
+  }
+
   private void forgetOld() {
+    rests.values().removeIf(Deadline::hasPassed);
     setbacks.values().removeIf(setback -> setback.shownUntil().hasPassed());
     deleted.values().removeIf(absence -> absence.forgottenAt().hasPassed());
   }

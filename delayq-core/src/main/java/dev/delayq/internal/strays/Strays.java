@@ -47,7 +47,7 @@ public final class Strays implements DeliveryProcessor {
   private static final int BATCH = 250;
 
   /** Bounds what a route that stays broken costs the broker. */
-  static final Duration BETWEEN_TRIES = Duration.ofSeconds(1);
+  private static final Duration BETWEEN_TRIES = Duration.ofSeconds(1);
 
   private static final Duration PUBLISH_TIMEOUT = Duration.ofSeconds(10);
 
@@ -135,7 +135,7 @@ public final class Strays implements DeliveryProcessor {
     }
     long start = transport.ticker().nanoTime();
     try {
-      return !setbacks.isResting(leg) && sendOn(leg.get(), strays);
+      return !setbacks.isResting(leg.get()) && sendOn(leg.get(), strays);
     } catch (DelayQueueException failure) {
       setbacks.failed(
           leg,
