@@ -15,6 +15,7 @@ import dev.delayq.cli.VirtualHost;
 import dev.delayq.cli.console.Json;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -122,10 +123,13 @@ class ClientIT extends BrokerTestBase {
     Channel channel = vhost.channel();
     fallDue(channel);
     fallDue(channel);
-    await().atMost(VirtualHost.TIMEOUT).until(() -> channel.messageCount(STRAYS) == 1);
+    // Only the statistics count the one that the client holds for a while before it drops it.
+    String path = "queues/" + vhost.name + "/" + STRAYS.replace("/", "%2F");
+    Callable<Integer> strays = () -> vhost.request("GET", path, "").path("messages").asInt(-1);
+    await().atMost(VirtualHost.TIMEOUT).until(strays, count -> count == 1);
     try (DelayClient shop = shop()) {
       shop.queue("mails");
-      await().atMost(VirtualHost.TIMEOUT).until(() -> channel.messageCount(STRAYS) == 0);
+      await().atMost(VirtualHost.TIMEOUT).until(strays, count -> count == 0);
     }
     assertThat(channel.messageCount(STRAYS)).isZero();
     assertThat(channel.messageCount("mails")).isOne();
