@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -127,6 +128,15 @@ public record ExpectedTopology(
     return RoutePlanner.stepsUpTo(DelayText.MAX_DELAY.toMillis(), DelayUnit.TEN_MILLIS).stream()
         .map(names::waitQueue)
         .toList();
+  }
+
+  /** Tells whether the client of this queue of strays has a delay queue that is deleted. */
+  public static boolean hasDeletedQueue(String strays, Set<String> exchanges) {
+    String prefix =
+        new ClientNames(strays.substring(0, strays.indexOf(ClientNames.SUFFIX))).tombstonePrefix();
+    return exchanges.stream()
+        .filter(exchange -> exchange.startsWith(prefix))
+        .anyMatch(tombstone -> !exchanges.contains(tombstone.substring(prefix.length()) + ".in"));
   }
 
   /** Returns the policies of these definitions alone, as JSON to import. */

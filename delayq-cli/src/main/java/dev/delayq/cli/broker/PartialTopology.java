@@ -58,6 +58,10 @@ public final class PartialTopology implements AutoCloseable {
     }
   }
 
+  public boolean hasClient(String client) {
+    return hasExchange(new ClientNames(client).entry());
+  }
+
   /** Returns how many messages they held. */
   public long purge(Collection<String> queues) {
     AtomicLong purged = new AtomicLong();

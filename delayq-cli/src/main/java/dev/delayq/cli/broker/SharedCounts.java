@@ -1,9 +1,12 @@
 package dev.delayq.cli.broker;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.cli.broker.QueueCounts.Depth;
+import dev.delayq.cli.console.Json;
 import dev.delayq.internal.format.ClientNames;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +18,15 @@ import org.jspecify.annotations.Nullable;
 public record SharedCounts(
     String client, Map<String, @Nullable Long> waitingByQueue, @Nullable Long strays) {
 
-  /** Takes {@link Depth#ABSENT} itself for a queue that does not exist. */
+  /**
+   * Takes {@link Depth#ABSENT} itself for a queue that does not exist. A running instance holds the
+   * strays unacknowledged for most of the time, and only the statistics count those.
+   */
   @SuppressWarnings("ReferenceEquality")
-  public static SharedCounts of(String client, Function<String, Depth> depthOf) {
+  public static SharedCounts of(
+      String client,
+      Function<String, Depth> depthOf,
+      Function<String, Optional<JsonNode>> statistics) {
     ClientNames names = new ClientNames(client);
     Map<String, @Nullable Long> waiting = new LinkedHashMap<>();
     for (String queue : ExpectedTopology.waitQueueNames(names)) {
@@ -26,7 +35,15 @@ public record SharedCounts(
         waiting.put(queue, depth.messages());
       }
     }
-    return new SharedCounts(client, waiting, depthOf.apply(names.strays()).messages());
+    Depth strays = depthOf.apply(names.strays());
+    if (Long.valueOf(0).equals(strays.consumers())) {
+      return new SharedCounts(client, waiting, strays.messages());
+    }
+    JsonNode queue = statistics.apply(names.strays()).orElse(Json.object());
+    Long ready = Depth.of(queue).messages();
+    Long held = UnackedCount.of(queue).messages();
+    return new SharedCounts(
+        client, waiting, ready == null || held == null ? null : Long.valueOf(ready + held));
   }
 
   public @Nullable Long waiting() {

@@ -8,8 +8,10 @@ import dev.delayq.Stats;
 import dev.delayq.cli.broker.QueueCounts.Depth;
 import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.ExitCode;
+import dev.delayq.cli.console.Json;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -82,10 +84,14 @@ public final class StatusCounter implements AutoCloseable {
               .filter(listing -> listing.cluster().equals(cluster))
               .map(listing -> Depth.ifListed(listing.queues(), this::depth))
               .orElse(queue -> depth(queue, Depth.ABSENT));
-      return clients.stream().map(client -> SharedCounts.of(client, depthOf)).toList();
+      return clients.stream()
+          .map(client -> SharedCounts.of(client, depthOf, queue -> statistics(queue, cluster)))
+          .toList();
     } catch (CliException failure) {
       close();
-      return clients.stream().map(client -> SharedCounts.of(client, any -> Depth.UNKNOWN)).toList();
+      return clients.stream()
+          .map(client -> SharedCounts.of(client, any -> Depth.UNKNOWN, any -> Optional.empty()))
+          .toList();
     }
   }
 
@@ -142,6 +148,14 @@ public final class StatusCounter implements AutoCloseable {
       connection.close();
       connection = null;
     }
+  }
+
+  private Optional<JsonNode> statistics(String queue, String cluster) {
+    return api.ask(
+        from ->
+            from.clusterName().equals(cluster)
+                ? from.queueStatistics().getOrDefault(queue, Json.object())
+                : Json.object());
   }
 
   private Listing list(ManagementApi from) {

@@ -9,7 +9,9 @@ import dev.delayq.cli.broker.PartialTopology;
 import dev.delayq.cli.broker.QueueCounts;
 import dev.delayq.cli.broker.RecordedLayout;
 import dev.delayq.cli.broker.Records;
+import dev.delayq.cli.console.CliException;
 import dev.delayq.cli.console.DelayText;
+import dev.delayq.cli.console.ExitCode;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.Confirmation;
 import java.util.ArrayList;
@@ -38,6 +40,11 @@ final class DeleteCommand extends QueueCommand {
         throw notFound();
       }
       checkTargetIsOurs("To keep it and delete the rest, add --target-queue " + name);
+      if (layout.client != null && !topology.hasClient(layout.client)) {
+        throw new CliException(
+            ExitCode.NOT_FOUND,
+            "Nothing was deleted, because the client \"" + layout.client + "\" was not found");
+      }
       if (mayHaveAnUnknownClient()) {
         output()
             .note(

@@ -35,7 +35,12 @@ record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) 
     Function<String, Depth> depth =
         Depth.ifListed(inventory.queues(), queue -> Depth.of(statistics.get(queue)));
     List<SharedCounts> clients =
-        inventory.clients().stream().map(client -> SharedCounts.of(client, depth)).toList();
+        inventory.clients().stream()
+            .map(
+                client ->
+                    SharedCounts.of(
+                        client, depth, queue -> Optional.ofNullable(statistics.get(queue))))
+            .toList();
     return new ListView(
         virtualHost,
         inventory.names().stream()

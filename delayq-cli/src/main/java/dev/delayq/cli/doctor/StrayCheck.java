@@ -1,17 +1,22 @@
 package dev.delayq.cli.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.delayq.cli.broker.ExpectedTopology;
 import dev.delayq.cli.broker.Role;
 import dev.delayq.cli.console.Text;
 import dev.delayq.cli.doctor.Finding.Code;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** Finds strays that stay. They circle in their queue, so it is suspect until it is seen empty. */
 final class StrayCheck {
   private final Map<String, JsonNode> suspects = new HashMap<>();
 
+  private final Set<String> exchanges;
+
   StrayCheck(ActualTopology actual) {
+    this.exchanges = actual.exchanges().keySet();
     actual.queues().values().stream()
         .filter(queue -> queue.role() == Role.STRAYS && count(queue.statistics()) > 0)
         .forEach(queue -> suspects.put(queue.name(), queue.statistics()));
@@ -28,18 +33,28 @@ final class StrayCheck {
 
   void report(Findings findings) {
     suspects.forEach(
-        (name, queue) ->
-            findings.error(
-                Code.STRAYS_STAY,
-                name,
-                "The client has %s whose next queue is missing, of any of its delay queues. They are late."
-                    .formatted(Text.count(count(queue), "message")),
-                queue.path("consumers").asLong() == 0
-                    ? "Start an instance of the client, which sends them on."
-                    : "The client cannot repair their route; its health() and its log say why. If"
-                        + " it may not declare, import the output of 'delayq definitions' for all"
-                        + " its queues. If health() is clean, they are of a deleted delay queue,"
-                        + " and are dropped within a minute."));
+        (name, queue) -> {
+          boolean isConsumed = queue.path("consumers").asLong() > 0;
+          boolean mayBeDropped = isConsumed && ExpectedTopology.hasDeletedQueue(name, exchanges);
+          String remedy =
+              isConsumed
+                  ? "The client cannot repair their route; its health() and its log say why. If it"
+                      + " may not declare, import the output of 'delayq definitions' for all its"
+                      + " queues."
+                  : "Start an instance of the client that opens one of its queues, and it sends"
+                      + " them on.";
+          findings.add(
+              Finding.Severity.errorIf(!mayBeDropped),
+              Code.STRAYS_STAY,
+              name,
+              "The client has %s whose next queue is missing, of any of its delay queues."
+                  .formatted(Text.count(count(queue), "message")),
+              mayBeDropped
+                  ? "Look again in a minute: those of a deleted delay queue are dropped after 30s."
+                      + " If they stay: "
+                      + remedy
+                  : remedy);
+        });
   }
 
   private static long count(JsonNode queue) {

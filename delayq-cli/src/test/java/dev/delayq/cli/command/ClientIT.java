@@ -13,6 +13,8 @@ import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
 import dev.delayq.cli.console.Json;
+import dev.delayq.internal.broker.Timeouts;
+import dev.delayq.internal.client.DelayClientBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -116,6 +118,7 @@ class ClientIT extends BrokerTestBase {
       shop.queue("orders").schedule("dropped", HOUR);
       shop.queue("mails").schedule("kept", HOUR);
     }
+    vhost.run("delete orders --client shoq --yes").exits(3);
     Run delete = vhost.answer("y\n", "delete orders").ok();
     assertThat(delete.err())
         .contains("client \"shop\"", "dropped as they fall due", "in its own wait queues");
@@ -127,7 +130,18 @@ class ClientIT extends BrokerTestBase {
     String path = "queues/" + vhost.name + "/" + STRAYS.replace("/", "%2F");
     Callable<Integer> strays = () -> vhost.request("GET", path, "").path("messages").asInt(-1);
     await().atMost(VirtualHost.TIMEOUT).until(strays, count -> count == 1);
-    try (DelayClient shop = shop()) {
+    try (DelayClient shop = shopLookingUpEvery(HOUR)) {
+      shop.queue("mails");
+      vhost.eventually(
+          "status mails --json",
+          run -> assertThat(run.ok().json().at("/clients/0/strays").asInt()).isOne());
+      vhost.eventually(
+          "doctor mails --observe 1s --json",
+          run ->
+              assertThat(run.finding("strays-stay").path("severity").asText())
+                  .isEqualTo("warning"));
+    }
+    try (DelayClient shop = shopLookingUpEvery(Duration.ofMillis(300))) {
       shop.queue("mails");
       await().atMost(VirtualHost.TIMEOUT).until(strays, count -> count == 0);
     }
@@ -219,6 +233,17 @@ class ClientIT extends BrokerTestBase {
     vhost.createLeaderless(Nodes.shared(), "shop/shared.wait.1s");
     vhost.provision("--client shop --up-to 1s --precision 1s --without-keys");
     assertThat(subjects(vhost.run(DOCTOR), "no-leader")).containsExactly("shop/shared.wait.1s");
+  }
+
+  /** It drops a deleted queue's strays after three such pauses. */
+  private DelayClient shopLookingUpEvery(Duration pause) {
+    Timeouts usual = Timeouts.DEFAULT;
+    return new DelayClientBuilder()
+        .timeouts(
+            new Timeouts(usual.request(), pause, usual.betweenBinds(), usual.betweenJobChecks()))
+        .uri(vhost.uri("guest:guest"))
+        .name("shop")
+        .build();
   }
 
   private DelayClient shop() {

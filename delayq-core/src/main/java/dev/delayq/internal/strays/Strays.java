@@ -151,7 +151,7 @@ public final class Strays implements DeliveryProcessor {
     if (leg.restMillis() == 0) {
       boolean isDeleted = wasDeleted(leg.owner());
       if (setbacks.staysDeleted(leg.owner(), isDeleted)) {
-        LOG.info("{} messages for {} are dropped, as it has been deleted", strays.size(), queue);
+        LOG.info("Messages for {} are dropped, as it has been deleted: {}", queue, strays.size());
         strays.forEach(stray -> stray.outcome = Settlement.ACK);
         return true;
       } else if (isDeleted) {

@@ -160,6 +160,9 @@ final class ConsumerState {
       return;
     }
     lostItsConnection |= loss == Loss.CONNECTION;
+    if (loss == Loss.CANCELLED) {
+      subscription.feed.cancelled(now);
+    }
     if (!subscription.held().isEmpty()) {
       health.lost(loss, now);
     }

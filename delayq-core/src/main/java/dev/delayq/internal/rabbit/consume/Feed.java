@@ -19,6 +19,7 @@ final class Feed {
 
   static final Backoff BACKOFF = new Backoff(Duration.ofMillis(500), Duration.ofSeconds(8));
 
+  private static final Duration AFTER_A_CANCEL = Duration.ofSeconds(1);
   private static final Duration HELD_UP = Duration.ofSeconds(1);
   private static final String NOT_YET = "it has not yet been able to subscribe";
 
@@ -90,6 +91,14 @@ final class Feed {
     credit.subscribed(now);
     nextTryAt = now + BACKOFF.after(++tries).toNanos();
     return next;
+  }
+
+  /**
+   * A consume from a quorum queue that is still being deleted makes the broker close the
+   * connection.
+   */
+  void cancelled(long now) {
+    nextTryAt = now + AFTER_A_CANCEL.toNanos();
   }
 
   void subscribed() {

@@ -242,6 +242,19 @@ class QueueConsumerTest {
   }
 
   @Test
+  void afterACancelItLetsTheDeletionOfItsQueueEnd() {
+    ScriptedConsumer test = start(1, 1);
+    test.pass(60_000);
+
+    test.link("q").listener.lost(Loss.CANCELLED, "deleted");
+
+    test.pass(900);
+    assertThat(test.takeSteps()).containsExactly("close q");
+    test.pass(200);
+    assertThat(test.steps).containsExactly("open q 1");
+  }
+
+  @Test
   void losingASubscriptionThatHasASuccessorIsNoOutage() {
     ScriptedConsumer test = start(1, 1);
     ScriptedConsumer.Link old = test.link("q");
