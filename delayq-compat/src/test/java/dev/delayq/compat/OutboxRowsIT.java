@@ -125,6 +125,8 @@ class OutboxRowsIT {
     await().untilAsserted(() -> assertThat(ranAt).containsOnlyKeys(expected));
     assertThat(ranAt).as("-1 for what ran twice").doesNotContainValue(-1L);
     assertThat(ranAt.get("keyed") - keyedAt).isGreaterThanOrEqualTo(ofSeconds(6).toNanos());
+    // A row that needs new wait queues can be sent after all the others have run.
+    await().until(() -> count(pool, "delayq_outbox_calls") == 0);
     assertThat(queue.find("cancelled")).isEmpty();
     assertThat(queue.find("waits").orElseThrow().id()).contains("id of waits");
     assertThat(count(pool, "delayq_outbox")).isZero();
