@@ -30,6 +30,7 @@
     <module>delayq-devbroker</module>
     <module>delayq-core</module>
     <module>delayq-testkit</module>
+    <module>delayq-inspect</module>
     <module>delayq-examples</module>
   </modules>
 
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>dev.delayq</groupId>
         <artifactId>delayq-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.delayq</groupId>
+        <artifactId>delayq-inspect</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -28,6 +28,11 @@
       </dependency>
       <dependency>
         <groupId>dev.delayq</groupId>
+        <artifactId>delayq-inspect</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.delayq</groupId>
         <artifactId>delayq-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>

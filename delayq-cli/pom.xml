@@ -22,6 +22,10 @@
       <artifactId>delayq-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.delayq</groupId>
+      <artifactId>delayq-inspect</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.rabbitmq</groupId>
       <artifactId>amqp-client</artifactId>
     </dependency>

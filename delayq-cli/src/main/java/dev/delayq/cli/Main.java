@@ -1,7 +1,7 @@
 package dev.delayq.cli;
 
 import dev.delayq.cli.command.DelayqCommand;
-import dev.delayq.cli.console.Terminal;
+import dev.delayq.cli.terminal.Terminal;
 
 /** Runs the {@code delayq} command. */
 public final class Main {

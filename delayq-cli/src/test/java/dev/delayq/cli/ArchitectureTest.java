@@ -24,38 +24,25 @@ class ArchitectureTest {
         .definedBy("dev.delayq.cli.command")
         .layer("option")
         .definedBy("dev.delayq.cli.option")
-        .layer("doctor")
-        .definedBy("dev.delayq.cli.doctor")
-        .layer("broker")
-        .definedBy("dev.delayq.cli.broker")
-        .layer("console")
-        .definedBy("dev.delayq.cli.console")
+        .layer("terminal")
+        .definedBy("dev.delayq.cli.terminal")
         .whereLayer("main")
-        .mayOnlyAccessLayers("command", "console")
+        .mayOnlyAccessLayers("command", "terminal")
         .whereLayer("command")
-        .mayOnlyAccessLayers("option", "doctor", "broker", "console")
+        .mayOnlyAccessLayers("option", "terminal")
         .whereLayer("option")
-        .mayOnlyAccessLayers("console")
-        .whereLayer("doctor")
-        .mayOnlyAccessLayers("broker", "console")
-        .whereLayer("broker")
-        .mayOnlyAccessLayers("console")
-        .whereLayer("console")
+        .mayOnlyAccessLayers("terminal")
+        .whereLayer("terminal")
         .mayNotAccessAnyLayer()
         .check(CLASSES);
   }
 
   @Test
-  void onlyTheBrokerPackageUsesCoresInternals() {
+  void coresInternalsAreLeftToTheInspectModule() {
     noClasses()
-        .that()
-        .resideOutsideOfPackage("dev.delayq.cli.broker")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("dev.delayq.internal..", "com.rabbitmq..")
-        .because(
-            "the jar is shaded with its exact core, which makes core's internals safe to use, but a"
-                + " change to them should touch one package here")
         .check(CLASSES);
   }
 

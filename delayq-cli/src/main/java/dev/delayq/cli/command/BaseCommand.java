@@ -1,8 +1,8 @@
 package dev.delayq.cli.command;
 
-import dev.delayq.cli.console.ExitCode;
-import dev.delayq.cli.console.Output;
-import dev.delayq.cli.console.Terminal;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.cli.terminal.Output;
+import dev.delayq.cli.terminal.Terminal;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IExitCodeGenerator;
 import picocli.CommandLine.Model.CommandSpec;

@@ -1,9 +1,9 @@
 package dev.delayq.cli.command;
 
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.Confirmation;
 import dev.delayq.cli.option.MessageOptions;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.inspect.support.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
-import dev.delayq.cli.broker.ExpectedTopology;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.ExitCode;
 import dev.delayq.cli.option.DelayOption;
 import dev.delayq.cli.option.LayoutOptions;
 import dev.delayq.cli.option.NameConverter;
 import dev.delayq.cli.option.UriOption;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.inspect.broker.ExpectedTopology;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

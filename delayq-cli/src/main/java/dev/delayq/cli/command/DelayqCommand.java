@@ -2,10 +2,10 @@ package dev.delayq.cli.command;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.ExitCode;
-import dev.delayq.cli.console.Output;
-import dev.delayq.cli.console.Terminal;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.cli.terminal.Output;
+import dev.delayq.cli.terminal.Terminal;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

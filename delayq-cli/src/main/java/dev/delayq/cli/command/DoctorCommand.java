@@ -1,19 +1,21 @@
 package dev.delayq.cli.command;
 
 import dev.delayq.DelayQueue;
-import dev.delayq.cli.broker.ExpectedTopology;
-import dev.delayq.cli.broker.Inventory;
-import dev.delayq.cli.broker.ManagementApi;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.doctor.Doctor;
-import dev.delayq.cli.doctor.DoctorReport;
-import dev.delayq.cli.doctor.RecurrenceCheck;
+import dev.delayq.DelayQueueException;
 import dev.delayq.cli.option.DelayOption;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.inspect.broker.ExpectedTopology;
+import dev.delayq.inspect.broker.Inventory;
+import dev.delayq.inspect.broker.ManagementApi;
+import dev.delayq.inspect.doctor.Doctor;
+import dev.delayq.inspect.doctor.DoctorReport;
+import dev.delayq.inspect.doctor.RecurrenceCheck;
+import dev.delayq.inspect.support.Failure;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -42,7 +44,7 @@ final class DoctorCommand extends QueueCommand {
       description =
           "How long to watch messages and consumers that seem stuck, or to wait for statistics"
               + " (default: 20s).")
-  Duration observe = Duration.ofSeconds(20);
+  Duration observe = Doctor.USUAL_WATCH;
 
   @Override
   public void run() {
@@ -55,8 +57,9 @@ final class DoctorCommand extends QueueCommand {
         output()
             .withProgress("Examining", () -> examine(api, expected))
             .orElseThrow(this::notFound);
-    output().result(Json.of(report), report.lines());
-    exitCode = report.exitCode();
+    DoctorView view = new DoctorView(report);
+    output().result(view.json(), view.lines());
+    exitCode = view.exitCode();
   }
 
   /** It needs the API, so it waits for it, and does not need AMQP. */
@@ -71,13 +74,22 @@ final class DoctorCommand extends QueueCommand {
   }
 
   private Optional<DoctorReport> examine(ManagementApi api, ExpectedTopology expected) {
-    RecurrenceCheck recurrences = new RecurrenceCheck(this::open, Clock.systemUTC());
+    RecurrenceCheck recurrences = new RecurrenceCheck(this::lend, Clock.systemUTC());
     return new Doctor(api, expected, layout.nativeDelay, observe)
         .examine(minReplicas, this::provisionedQueues, recurrences)
         .or(
             () ->
                 new Doctor(api, ExpectedTopology.ofExpiring(name), false, observe)
                     .examine(minReplicas, any -> List.of(), recurrences));
+  }
+
+  private void lend(Consumer<DelayQueue> question) {
+    try (DelayQueue client = open()) {
+      question.accept(client);
+    } catch (CliException incomplete) {
+      throw Failure.of(
+          DelayQueueException.Reason.NOT_FOUND, String.valueOf(incomplete.getMessage()));
+    }
   }
 
   private List<String> provisionedQueues(boolean nativeDelay) {

@@ -1,16 +1,14 @@
 package dev.delayq.cli.command;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.delayq.cli.broker.BrokerAddress;
-import dev.delayq.cli.broker.BrokerVersion;
-import dev.delayq.cli.broker.Inventory;
-import dev.delayq.cli.broker.ManagementApi;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.ExitCode;
 import dev.delayq.cli.option.ManagementOption;
 import dev.delayq.cli.option.NameConverter;
 import dev.delayq.cli.option.UriOption;
-import java.util.Map;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.inspect.broker.BrokerAddress;
+import dev.delayq.inspect.broker.Census;
+import dev.delayq.inspect.broker.Listing;
+import dev.delayq.inspect.broker.ManagementApi;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,21 +31,15 @@ final class ListQueuesCommand extends BaseCommand {
     BrokerAddress address = new BrokerAddress(broker.uri(terminal()));
     address.warning().ifPresent(output()::note);
     ManagementApi api = new ManagementApi(address, management.uri(terminal()));
-    ListView all = output().withProgress("Listing", () -> read(api));
-    ListView view = client == null ? all : all.onlyOf(client);
-    if (client != null && view.rows().isEmpty() && view.clients().isEmpty()) {
+    Listing all = output().withProgress("Listing", () -> Listing.of(Census.read(api)));
+    Listing shown = client == null ? all : all.onlyOf(client);
+    if (client != null && shown.rows().isEmpty() && shown.clients().isEmpty()) {
       throw new CliException(
           ExitCode.NOT_FOUND,
           "Client \"%s\" was not found in virtual host \"%s\""
               .formatted(client, api.virtualHost()));
     }
+    ListView view = new ListView(shown);
     output().result(view.json(), view.lines());
-  }
-
-  private static ListView read(ManagementApi api) {
-    Inventory inventory = Inventory.read(api);
-    Map<String, JsonNode> statistics = api.queueStatistics();
-    boolean hasNativeDelay = BrokerVersion.hasNativeDelay(api.version());
-    return ListView.of(api.virtualHost(), inventory, statistics, hasNativeDelay);
   }
 }

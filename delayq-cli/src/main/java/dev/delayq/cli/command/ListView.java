@@ -1,114 +1,25 @@
 package dev.delayq.cli.command;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.delayq.cli.broker.DelayedCount;
-import dev.delayq.cli.broker.HeldCount;
-import dev.delayq.cli.broker.Inventory;
-import dev.delayq.cli.broker.PauseState;
-import dev.delayq.cli.broker.QueueCounts;
-import dev.delayq.cli.broker.QueueCounts.Depth;
-import dev.delayq.cli.broker.RecordedLayout;
-import dev.delayq.cli.broker.Records;
-import dev.delayq.cli.broker.SharedCounts;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Text;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.broker.Listing;
+import dev.delayq.inspect.broker.Listing.Row;
+import dev.delayq.inspect.broker.RecordedLayout;
+import dev.delayq.inspect.broker.Records;
+import dev.delayq.inspect.support.Text;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** The delay queues of a virtual host, as text and as JSON. */
-record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) {
-  /** {@code waiting} is unknown, whatever the counts say, if a wait queue may have been missed. */
-  record Row(
-      String name,
-      Records records,
-      @Nullable Long waiting,
-      QueueCounts counts,
-      PauseState pauses) {}
-
-  static ListView of(
-      String virtualHost,
-      Inventory inventory,
-      Map<String, JsonNode> statistics,
-      boolean hasNativeDelay) {
-    Function<String, Depth> depth =
-        Depth.ifListed(inventory.queues(), queue -> Depth.of(statistics.get(queue)));
-    List<SharedCounts> clients =
-        inventory.clients().stream()
-            .map(
-                client ->
-                    SharedCounts.of(
-                        client, depth, queue -> Optional.ofNullable(statistics.get(queue))))
-            .toList();
-    return new ListView(
-        virtualHost,
-        inventory.names().stream()
-            .map(name -> row(name, inventory, statistics, clients, hasNativeDelay))
-            .toList(),
-        clients);
-  }
-
-  ListView onlyOf(String client) {
-    return new ListView(
-        virtualHost,
-        rows.stream().filter(row -> row.records().clients().contains(client)).toList(),
-        clients.stream().filter(shared -> shared.client().equals(client)).toList());
-  }
-
-  private static Row row(
-      String name,
-      Inventory inventory,
-      Map<String, JsonNode> statistics,
-      List<SharedCounts> clients,
-      boolean hasNativeDelay) {
-    Records records = inventory.records(name);
-    List<RecordedLayout> layouts =
-        records.layouts().isEmpty() && inventory.hasOwnTarget(name)
-            ? List.of(RecordedLayout.DEFAULT)
-            : records.layouts();
-    String target = null;
-    String single = null;
-    if (layouts.size() == 1 && layouts.get(0).targetExchange() == null) {
-      target = requireNonNullElse(layouts.get(0).targetQueue(), name);
-      single = layouts.get(0).singleWaitQueue();
-    }
-    QueueCounts counts =
-        QueueCounts.of(
-                name, target, single, inventory.queues(), queue -> Depth.of(statistics.get(queue)))
-            .with(
-                clients.stream().filter(each -> records.clients().contains(each.client())).toList())
-            .with(HeldCount.of(name, single, records.clients(), statistics));
-    if (hasNativeDelay) {
-      boolean ownsTarget = layouts.stream().anyMatch(RecordedLayout::ownsTarget);
-      counts =
-          counts.with(
-              DelayedCount.of(
-                  name, ownsTarget, queue -> Optional.ofNullable(statistics.get(queue))));
-    }
-    boolean allFound =
-        single != null
-            || (inventory.hasRoutes(name)
-                && layouts.stream().allMatch(layout -> layout.singleWaitQueue() == null));
-    PauseState pauses =
-        PauseState.of(
-            name,
-            inventory.queues().keySet(),
-            Depth.ifListed(inventory.queues(), queue -> Depth.of(statistics.get(queue))));
-    return new Row(name, records, allFound ? counts.waiting() : null, counts, pauses);
-  }
-
+record ListView(Listing listing) {
   JsonNode json() {
-    ObjectNode json = Json.object().put("virtualHost", virtualHost);
+    ObjectNode json = Json.object().put("virtualHost", listing.virtualHost());
     ArrayNode queues = json.putArray("delayQueues");
-    for (Row row : rows) {
+    for (Row row : listing.rows()) {
       ObjectNode queue = queues.addObject();
       ArrayNode layouts =
           queue
@@ -129,21 +40,20 @@ record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) 
       StatusView.putHeld(queue, row.counts().held());
       StatusView.putPauses(queue, row.pauses());
     }
-    StatusView.putClients(json, clients);
+    StatusView.putClients(json, listing.clients());
     return json;
   }
 
   List<String> lines() {
-    if (rows.isEmpty() && clients.isEmpty()) {
-      return List.of("There is no delay queue in virtual host \"" + virtualHost + "\".");
+    if (listing.rows().isEmpty() && listing.clients().isEmpty()) {
+      return List.of("There is no delay queue in virtual host \"" + listing.virtualHost() + "\".");
     }
-    int width = rows.stream().mapToInt(row -> row.name().length()).reduce(4, Math::max);
+    int width = listing.rows().stream().mapToInt(row -> row.name().length()).reduce(4, Math::max);
     String format = "%-" + width + "s  %10s  %10s  %10s  %9s  %s";
     List<String> lines = new ArrayList<>();
     lines.add(format.formatted("NAME", "WAITING", "READY", "PARKED", "CONSUMERS", "LAYOUT"));
-    for (Row row : rows) {
-      List<RecordedLayout> layouts = row.records().layouts();
-      boolean toExchange = layouts.size() == 1 && layouts.get(0).targetExchange() != null;
+    for (Row row : listing.rows()) {
+      boolean toExchange = row.deliversToExchange();
       lines.add(
           format.formatted(
               row.name(),
@@ -154,7 +64,7 @@ record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) 
               describe(row.records())));
     }
     List<String> remarks = new ArrayList<>();
-    for (Row row : rows) {
+    for (Row row : listing.rows()) {
       row.pauses().pauses(row.name()).forEach(pause -> remarks.add(pause.line()));
       StatusView.heldLine(row.name(), row.counts().held()).ifPresent(remarks::add);
     }
@@ -162,7 +72,7 @@ record ListView(String virtualHost, List<Row> rows, List<SharedCounts> clients) 
       lines.add("");
       lines.addAll(remarks);
     }
-    clients.forEach(shared -> lines.addAll(List.of("", StatusView.summary(shared))));
+    listing.clients().forEach(shared -> lines.addAll(List.of("", StatusView.summary(shared))));
     return lines;
   }
 

@@ -6,12 +6,13 @@ import dev.delayq.DelayQueue;
 import dev.delayq.DropReason;
 import dev.delayq.ParkedMessage;
 import dev.delayq.ParkedMessages;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Output;
-import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.Confirmation;
 import dev.delayq.cli.option.ParkedFilter;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.cli.terminal.Output;
+import dev.delayq.inspect.ErrorGroups;
+import dev.delayq.inspect.support.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -64,7 +65,8 @@ final class ParkedCommand extends BaseCommand {
               parked,
               chosen,
               each -> groups.add(each.id(), each.error(), each.parkedAt()));
-          output().result(groups.addTo(json(), limit), groups.lines(limit));
+          ErrorGroupsView view = new ErrorGroupsView(groups, limit);
+          output().result(view.addTo(json()), view.lines());
         } else {
           show(output().withProgress("Searching", chosen, test -> parked.peek(test, limit)));
         }

@@ -5,8 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.ParkedMessage;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Text;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.ErrorGroups;
+import dev.delayq.inspect.support.Text;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
@@ -15,15 +16,10 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /** One parked message, as text and as JSON. */
 record ParkedView(ParkedMessage message) {
   private static final int SHOWN_CHARACTERS = 200;
-
-  /** Any other line break is the user's own, and is shown escaped. */
-  private static final Pattern TRACE_LINE_BREAK =
-      Pattern.compile("\n(?=\tat |\t\\.\\.\\. |Caused by: )");
 
   JsonNode json() {
     ObjectNode json =
@@ -66,15 +62,11 @@ record ParkedView(ParkedMessage message) {
   static List<String> errorLines(String error) {
     List<String> lines = new ArrayList<>();
     String label = "  error   ";
-    for (String line : traceLines(error)) {
+    for (String line : ErrorGroups.traceLines(error)) {
       lines.add(label + shorten(line.startsWith("\t") ? "  " + line.substring(1) : line));
       label = " ".repeat(label.length());
     }
     return lines;
-  }
-
-  static List<String> traceLines(String error) {
-    return List.of(TRACE_LINE_BREAK.split(error, -1));
   }
 
   private static String shorten(String text) {

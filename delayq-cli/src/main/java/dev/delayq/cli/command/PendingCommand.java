@@ -2,9 +2,9 @@ package dev.delayq.cli.command;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.MessageOptions;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.inspect.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;

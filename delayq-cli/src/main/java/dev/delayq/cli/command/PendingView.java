@@ -2,8 +2,8 @@ package dev.delayq.cli.command;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.Pending;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Text;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.support.Text;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;

@@ -5,26 +5,26 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
-import dev.delayq.cli.broker.BrokerAddress;
-import dev.delayq.cli.broker.DelayedCount;
-import dev.delayq.cli.broker.ExpectedTopology;
-import dev.delayq.cli.broker.Inventory;
-import dev.delayq.cli.broker.OptionalApi;
-import dev.delayq.cli.broker.PartialTopology;
-import dev.delayq.cli.broker.PauseState;
-import dev.delayq.cli.broker.QueueCounts;
-import dev.delayq.cli.broker.RecordedLayout;
-import dev.delayq.cli.broker.Records;
-import dev.delayq.cli.broker.StatusCounter;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.DelayText;
-import dev.delayq.cli.console.ExitCode;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Text;
 import dev.delayq.cli.option.LayoutOptions;
 import dev.delayq.cli.option.ManagementOption;
 import dev.delayq.cli.option.NameConverter;
 import dev.delayq.cli.option.UriOption;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.broker.BrokerAddress;
+import dev.delayq.inspect.broker.DelayedCount;
+import dev.delayq.inspect.broker.ExpectedTopology;
+import dev.delayq.inspect.broker.Inventory;
+import dev.delayq.inspect.broker.OptionalApi;
+import dev.delayq.inspect.broker.PartialTopology;
+import dev.delayq.inspect.broker.PauseState;
+import dev.delayq.inspect.broker.QueueCounts;
+import dev.delayq.inspect.broker.RecordedLayout;
+import dev.delayq.inspect.broker.Records;
+import dev.delayq.inspect.broker.StatusCounter;
+import dev.delayq.inspect.support.DelayText;
+import dev.delayq.inspect.support.Text;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -106,14 +106,13 @@ abstract class QueueCommand extends BaseCommand {
     layout.singleWaitQueue = chosen.singleWaitQueue();
   }
 
-  /** Of several layouts only the default one is taken, because it has no flag to ask for. */
   RecordedLayout chooseAmong(Records recorded) {
-    RecordedLayout first = recorded.layouts().get(0);
-    if (recorded.layouts().size() > 1 && !first.equals(RecordedLayout.DEFAULT)) {
-      throw needsAFlag(
-          "It has had more than one layout. Add the application's: " + recorded.flags());
-    }
-    return first;
+    return recorded
+        .layout()
+        .orElseThrow(
+            () ->
+                needsAFlag(
+                    "It has had more than one layout. Add the application's: " + recorded.flags()));
   }
 
   /** Empty if the API does not answer, or does so for another broker. */
@@ -166,7 +165,7 @@ abstract class QueueCommand extends BaseCommand {
       address.warning().ifPresent(output()::note);
       try {
         optionalApi = OptionalApi.of(address, management.uri(terminal()));
-      } catch (CliException malformed) {
+      } catch (IllegalArgumentException malformed) {
         if (management.flag != null) {
           throw malformed;
         }
@@ -190,9 +189,8 @@ abstract class QueueCommand extends BaseCommand {
 
   StatusCounter counter() {
     List<String> clients = clients();
-    RecordedLayout chosen =
-        new RecordedLayout(layout.targetQueue, layout.targetExchange, layout.singleWaitQueue);
-    return new StatusCounter(address(), optionalApi(), name, chosen, clients, layout.nativeDelay);
+    return new StatusCounter(
+        address(), optionalApi(), name, layout.named(), clients, layout.nativeDelay);
   }
 
   /** Counts for a question, and says on standard error why the waiting total is unknown. */

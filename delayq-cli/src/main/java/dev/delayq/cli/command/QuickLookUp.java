@@ -3,9 +3,9 @@ package dev.delayq.cli.command;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.delayq.Pending;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.DelayText;
-import dev.delayq.cli.console.ExitCode;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.inspect.support.DelayText;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;

@@ -2,15 +2,15 @@ package dev.delayq.cli.command;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
-import dev.delayq.DelayQueueException;
 import dev.delayq.Message;
 import dev.delayq.Scheduled;
-import dev.delayq.cli.broker.ExpectedTopology;
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.DelayText;
-import dev.delayq.cli.console.TimeText;
 import dev.delayq.cli.option.DelayOption;
 import dev.delayq.cli.option.MessageOptions;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.TimeText;
+import dev.delayq.inspect.broker.ExpectedTopology;
+import dev.delayq.inspect.broker.Permissions;
+import dev.delayq.inspect.support.DelayText;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -97,20 +97,20 @@ final class ScheduleCommand extends QueueCommand {
     }
     existing.get().close();
     checkTargetIsOurs(ExpectedTopology.LAYOUT_HINT);
-    try {
-      return send(sharingBuilder(), call);
-    } catch (DelayQueueException failure) {
-      if (failure.reason() != DelayQueueException.Reason.ACCESS_REFUSED
-          || failure.mayHaveBeenStored()) {
-        throw failure;
-      }
-      return send(sharingBuilder().provisionedUpTo(DelayText.MAX_DELAY), call);
-    }
+    return Permissions.callAsPermitted(withLayout(sharingBuilder()), client -> send(client, call));
   }
 
   private Scheduled send(DelayQueue.Builder builder, Function<DelayQueue, Scheduled> call) {
-    try (DelayQueue client = (layout.nativeDelay ? builder.nativeDelay() : builder).build()) {
-      return output().withProgress("Waiting for the broker", () -> call.apply(client));
+    try (DelayQueue client = withLayout(builder).build()) {
+      return send(client, call);
     }
+  }
+
+  private Scheduled send(DelayQueue client, Function<DelayQueue, Scheduled> call) {
+    return output().withProgress("Waiting for the broker", () -> call.apply(client));
+  }
+
+  private DelayQueue.Builder withLayout(DelayQueue.Builder builder) {
+    return layout.nativeDelay ? builder.nativeDelay() : builder;
   }
 }

@@ -2,12 +2,12 @@ package dev.delayq.cli.command;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.delayq.cli.broker.HeldCount;
-import dev.delayq.cli.broker.PauseState;
-import dev.delayq.cli.broker.QueueCounts;
-import dev.delayq.cli.broker.SharedCounts;
-import dev.delayq.cli.console.Json;
-import dev.delayq.cli.console.Text;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.broker.HeldCount;
+import dev.delayq.inspect.broker.PauseState;
+import dev.delayq.inspect.broker.QueueCounts;
+import dev.delayq.inspect.broker.SharedCounts;
+import dev.delayq.inspect.support.Text;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

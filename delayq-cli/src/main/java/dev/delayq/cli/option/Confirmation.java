@@ -1,9 +1,9 @@
 package dev.delayq.cli.option;
 
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.ExitCode;
-import dev.delayq.cli.console.Terminal;
-import dev.delayq.cli.console.Text;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.cli.terminal.ExitCode;
+import dev.delayq.cli.terminal.Terminal;
+import dev.delayq.inspect.support.Text;
 import java.util.Scanner;
 import java.util.function.Supplier;
 import picocli.CommandLine.Option;

@@ -1,7 +1,6 @@
 package dev.delayq.cli.option;
 
-import dev.delayq.cli.console.CliException;
-import dev.delayq.cli.console.DelayText;
+import dev.delayq.inspect.support.DelayText;
 import java.util.Stack;
 import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.Model.ArgSpec;
@@ -23,7 +22,7 @@ public final class DelayOption implements IParameterConsumer {
     }
     try {
       argument.setValue(DelayText.parse(text));
-    } catch (CliException refused) {
+    } catch (IllegalArgumentException refused) {
       throw new ParameterException(command.commandLine(), option + ": " + refused.getMessage());
     }
   }

@@ -1,6 +1,6 @@
 package dev.delayq.cli.option;
 
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.terminal.CliException;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,7 +1,8 @@
 package dev.delayq.cli.option;
 
 import dev.delayq.DelayQueue;
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.terminal.CliException;
+import dev.delayq.inspect.broker.RecordedLayout;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -77,13 +78,14 @@ public final class LayoutOptions {
 
   /** Leaves out the native delay, which few brokers have, and the client, which consumes strays. */
   public DelayQueue.Builder plainBuilder(String name) {
-    DelayQueue.Builder builder = DelayQueue.builder().name(name);
-    Optional.ofNullable(targetQueue).ifPresent(builder::targetQueue);
-    Optional.ofNullable(targetExchange).ifPresent(builder::targetExchange);
-    Optional.ofNullable(singleWaitQueue).ifPresent(builder::singleWaitQueue);
+    DelayQueue.Builder builder = named().builder(name);
     Optional.ofNullable(precision).ifPresent(builder::precision);
     Optional.ofNullable(queueTtl).ifPresent(builder::queueTtl);
 
     return builder;
+  }
+
+  public RecordedLayout named() {
+    return new RecordedLayout(targetQueue, targetExchange, singleWaitQueue);
   }
 }

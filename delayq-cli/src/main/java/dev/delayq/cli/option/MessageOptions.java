@@ -1,7 +1,7 @@
 package dev.delayq.cli.option;
 
 import dev.delayq.Message;
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.terminal.CliException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.delayq.cli.option;
 
-import dev.delayq.cli.console.PasswordMask;
+import dev.delayq.cli.terminal.PasswordMask;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 

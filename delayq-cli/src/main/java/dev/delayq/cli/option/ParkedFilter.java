@@ -1,7 +1,7 @@
 package dev.delayq.cli.option;
 
 import dev.delayq.ParkedMessage;
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.terminal.CliException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.delayq.cli.option;
 
-import dev.delayq.cli.console.Terminal;
+import dev.delayq.cli.terminal.Terminal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -12,7 +12,7 @@ import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.client.DelayClientBuilder;
 import java.time.Duration;

@@ -11,7 +11,7 @@ import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Terminal;
+import dev.delayq.cli.terminal.Terminal;
 import dev.delayq.devbroker.TcpProxy;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Nodes;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;

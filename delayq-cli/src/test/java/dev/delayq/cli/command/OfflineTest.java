@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.delayq.Definitions;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.Run;
-import dev.delayq.cli.console.ExitCode;
+import dev.delayq.cli.terminal.ExitCode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

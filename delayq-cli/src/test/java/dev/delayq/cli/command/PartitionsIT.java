@@ -8,7 +8,7 @@ import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Tag;

@@ -10,7 +10,7 @@ import dev.delayq.Recurrence;
 import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;

@@ -3,11 +3,11 @@ package dev.delayq.cli.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.delayq.cli.broker.DelayedCount;
-import dev.delayq.cli.broker.HeldCount;
-import dev.delayq.cli.broker.PauseState;
-import dev.delayq.cli.broker.QueueCounts;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
+import dev.delayq.inspect.broker.DelayedCount;
+import dev.delayq.inspect.broker.HeldCount;
+import dev.delayq.inspect.broker.PauseState;
+import dev.delayq.inspect.broker.QueueCounts;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

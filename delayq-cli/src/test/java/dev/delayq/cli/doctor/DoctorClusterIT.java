@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import dev.delayq.devbroker.LocalCluster;
 import dev.delayq.devbroker.LocalNode;
 import java.time.Duration;

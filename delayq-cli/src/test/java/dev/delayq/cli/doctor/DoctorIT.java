@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.Message;
 import dev.delayq.cli.BrokerTestBase;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

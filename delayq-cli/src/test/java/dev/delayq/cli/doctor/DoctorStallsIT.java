@@ -14,7 +14,7 @@ import dev.delayq.cli.BrokerTestBase;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
-import dev.delayq.cli.console.Json;
+import dev.delayq.cli.terminal.Json;
 import dev.delayq.devbroker.LocalNode;
 import java.time.Duration;
 import java.util.List;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.delayq.Message;
-import dev.delayq.cli.console.CliException;
+import dev.delayq.cli.terminal.CliException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;

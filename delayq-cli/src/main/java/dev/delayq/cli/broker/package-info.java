@@ -1,7 +1,0 @@
-/**
- * What a delay queue should have on the broker, and the requests that core's API does not offer.
- */
-@NullMarked
-package dev.delayq.cli.broker;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the user and their scripts see: text, JSON, progress, error messages and exit codes. */
-@NullMarked
-package dev.delayq.cli.console;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,236 @@
+package dev.delayq.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.awaitility.Awaitility.await;
+
+import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.DelayQueue;
+import dev.delayq.DelayQueueException;
+import dev.delayq.DelayQueueException.Reason;
+import dev.delayq.Message;
+import dev.delayq.Recurrence;
+import dev.delayq.devbroker.TcpProxy;
+import dev.delayq.inspect.Fleet;
+import dev.delayq.inspect.Fleet.Count;
+import dev.delayq.inspect.Fleet.Summary;
+import dev.delayq.inspect.doctor.Finding;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+/** The console's view of a broker. It is tested here, to share this module's node. */
+class FleetIT extends BrokerTestBase {
+  private static final Duration HOUR = Duration.ofHours(1);
+
+  @Test
+  void aVirtualHostIsListedAndLookedAtWithoutAChange() throws Exception {
+    DelayQueue orders = vhost.client();
+    orders.schedule(Message.of("a").withKey("k"), HOUR);
+    park(orders);
+    vhost.client(on -> on.name("mails").sharedWaitQueues("shop")).schedule("b", HOUR);
+    vhost.client(on -> on.name("events").targetExchange("amq.topic")).schedule("c", HOUR);
+    List<String> before = vhost.everything();
+
+    try (Fleet fleet = virtualHost()) {
+      eventually(
+          fleet,
+          "orders",
+          summary -> {
+            assertThat(List.of(summary.waiting(), summary.parked())).containsOnly(known(1));
+            assertThat(List.of(summary.ready(), summary.held())).containsOnly(known(0));
+            assertThat(summary.hasKeys()).isTrue();
+            assertThat(summary.browsing().safe()).isTrue();
+            assertThat(summary.waitQueues())
+                .filteredOn(each -> each.messages().equals(known(1)))
+                .singleElement()
+                .satisfies(each -> assertThat(each.stay()).isLessThanOrEqualTo(HOUR));
+          });
+      assertThat(fleet.queues()).map(Summary::name).containsExactly("events", "mails", "orders");
+      eventually(
+          fleet,
+          "mails",
+          summary -> {
+            assertThat(summary.waiting().whyUnknown()).contains("shares its client's");
+            assertThat(summary.shared()).map(Fleet.Shared::waiting).containsExactly(known(1));
+            assertThat(summary.hasKeys()).isFalse();
+          });
+      assertThat(fleet.queue("events").orElseThrow().ready().whyUnknown()).contains("exchange");
+
+      assertThat(fleet.<Boolean>look("orders", queue -> queue.find("k").isPresent())).isTrue();
+      for (String name : List.of("events", "mails", "orders")) {
+        int parked = fleet.look(name, queue -> queue.admin().parked().peek(5).size());
+        assertThat(parked).isEqualTo(name.equals("orders") ? 1 : 0);
+      }
+      fails(Reason.NOT_FOUND, () -> fleet.act("typo", queue -> queue.schedule("a", HOUR)));
+      assertThat(fleet.doctor("orders").notes())
+          .map(Finding::code)
+          .contains(Finding.Code.MESSAGES_PARKED);
+
+      assertThat(vhost.everything()).containsExactlyInAnyOrderElementsOf(before);
+      assertThat(vhost.channel().consumerCount("shop/shared.strays")).isLessThanOrEqualTo(1);
+      assertThat(linesAboutMissingQueues()).noneMatch(line -> line.contains(".wait.5m"));
+    }
+  }
+
+  @Test
+  void anActionShowsAtOnceAndUsesTheRecordedLayout() {
+    DelayQueue orders = vhost.client(on -> on.targetQueue("inbox"));
+    park(orders);
+
+    try (Fleet fleet = virtualHost()) {
+      eventually(fleet, "orders", summary -> assertThat(summary.parked()).isEqualTo(known(1)));
+      long replayed =
+          fleet.act(
+              "orders",
+              queue -> {
+                queue.admin().pause();
+                return queue.admin().parked().replay(any -> true);
+              });
+
+      assertThat(replayed).isOne();
+      Summary after = fleet.queue("orders").orElseThrow();
+      assertThat(after.pauses().queue()).isTrue();
+      assertThat(after.parked()).isEqualTo(known(0));
+      assertThat(after.ready()).isEqualTo(known(1));
+      assertThat(vhost.everything()).doesNotContain("orders");
+    }
+  }
+
+  @Test
+  void aDeliveryLimitMakesBrowsingUnsafe() {
+    vhost.client();
+    vhost.policy("policies", "limit", "{'delivery-limit':7}");
+
+    try (Fleet fleet = virtualHost()) {
+      eventually(
+          fleet,
+          "orders",
+          summary -> {
+            assertThat(summary.browsing().safe()).isFalse();
+            assertThat(summary.browsing().why()).contains("orders.parked", "limit of 7");
+          });
+    }
+  }
+
+  @Test
+  void anApplicationSeesOnlyItsOwnQueuesWithOrWithoutTheApi() {
+    DelayQueue orders = vhost.client();
+    orders.schedule("a", HOUR);
+    orders.recurring("report", Recurrence.every(HOUR), delivery -> {});
+    orders.admin().pauseRecurring("report");
+    vhost.client(on -> on.name("foreign"));
+    ConnectionFactory broker = new ConnectionFactory();
+    broker.setVirtualHost(vhost.name);
+    Map<String, DelayQueue> own = Map.of("orders", orders);
+    List<String> before = vhost.everything();
+
+    try (Fleet without = Fleet.ofApplication(() -> own);
+        Fleet with = Fleet.ofApplication(() -> own, broker, Nodes.shared().managementUri())) {
+      for (Fleet fleet : List.of(without, with)) {
+        assertThat(fleet.queues()).map(Summary::name).containsExactly("orders");
+        fails(Reason.NOT_FOUND, () -> fleet.look("foreign", DelayQueue::health));
+        fails(Reason.NOT_FOUND, () -> fleet.act("foreign", DelayQueue::health));
+        fails(Reason.NOT_FOUND, () -> fleet.doctor("foreign"));
+        eventually(
+            fleet,
+            "orders",
+            summary -> {
+              assertThat(summary.parked()).isEqualTo(known(0));
+              assertThat(summary.pauses().jobs()).containsExactly("report");
+              assertThat(summary.pauses().queue()).isFalse();
+            });
+      }
+      Summary blind = without.queue("orders").orElseThrow();
+      assertThat(blind.waiting()).isEqualTo(new Count(null, "needs the management API"));
+      assertThat(blind.browsing().safe()).isNull();
+      assertThat(without.doctor("orders").unchecked()).singleElement().asString().contains("API");
+      eventually(with, "orders", summary -> assertThat(summary.waiting()).isEqualTo(known(2)));
+      assertThat(with.doctor("orders").notes()).map(Finding::code).contains(Finding.Code.PAUSED);
+      assertThat(vhost.everything()).containsExactlyInAnyOrderElementsOf(before);
+
+      without.act(
+          "orders",
+          queue -> {
+            queue.admin().pause();
+            return queue;
+          });
+      assertThat(without.queue("orders").orElseThrow().pauses().queue()).isTrue();
+    }
+    assertThat(orders.admin().isPaused()).as("its client is still open").isTrue();
+  }
+
+  @Test
+  void anOutageOfTheBrokerOrTheApiIsReportedAndPasses() {
+    vhost.client();
+    try (TcpProxy amqp = TcpProxy.to(Nodes.shared().port());
+        TcpProxy http = TcpProxy.to(URI.create(Nodes.shared().managementUri()).getPort());
+        Fleet fleet =
+            Fleet.ofVirtualHost(
+                "amqp://guest:guest@127.0.0.1:" + amqp.port() + "/" + vhost.name,
+                "http://127.0.0.1:" + http.port())) {
+      ThrowingCallable look = () -> fleet.look("orders", queue -> queue.admin().isPaused());
+      fleet.look("orders", DelayQueue::health);
+
+      amqp.refuse();
+      eventually(() -> fails(Reason.UNREACHABLE, fleet::queues));
+      fails(Reason.UNREACHABLE, look);
+      amqp.accept();
+      await()
+          .atMost(VirtualHost.TIMEOUT)
+          .ignoreException(DelayQueueException.class)
+          .until(() -> fleet.look("orders", queue -> queue.admin().parked().peek(1).isEmpty()));
+
+      http.goSilent();
+      eventually(
+          () ->
+              assertThatExceptionOfType(DelayQueueException.class)
+                  .isThrownBy(fleet::queues)
+                  .withMessageContaining("management API did not answer"));
+    }
+  }
+
+  private Fleet virtualHost() {
+    return Fleet.ofVirtualHost(vhost.uri("guest:guest"), Nodes.shared().managementUri());
+  }
+
+  private void park(DelayQueue queue) {
+    var consumer = queue.consume(delivery -> delivery.park("no"));
+    try (consumer) {
+      queue.schedule("bad", Duration.ZERO);
+      eventually(() -> assertThat(queue.admin().parked().peek(1)).hasSize(1));
+    }
+  }
+
+  private List<String> linesAboutMissingQueues() throws IOException {
+    return new String(Files.readAllBytes(Nodes.shared().logFile()), UTF_8)
+        .lines()
+        .filter(line -> line.contains("no queue") && line.contains(vhost.name))
+        .toList();
+  }
+
+  private static Count known(long value) {
+    return new Count(value, "");
+  }
+
+  private static void fails(Reason reason, ThrowingCallable call) {
+    assertThatExceptionOfType(DelayQueueException.class)
+        .isThrownBy(call)
+        .satisfies(failure -> assertThat(failure.reason()).as("%s", failure).isEqualTo(reason));
+  }
+
+  private static void eventually(Fleet fleet, String name, Consumer<Summary> check) {
+    eventually(() -> check.accept(fleet.queue(name).orElseThrow()));
+  }
+
+  private static void eventually(Runnable check) {
+    await().pollInSameThread().atMost(VirtualHost.TIMEOUT).untilAsserted(check::run);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.delayq.inspect;
+
+import dev.delayq.DelayQueue;
+import dev.delayq.DelayQueueException;
+import dev.delayq.inspect.broker.ExpectedTopology;
+import dev.delayq.inspect.broker.Inventory;
+import dev.delayq.inspect.broker.ManagementApi;
+import dev.delayq.inspect.broker.RecordedLayout;
+import dev.delayq.inspect.broker.Records;
+import dev.delayq.inspect.doctor.Doctor;
+import dev.delayq.inspect.doctor.DoctorReport;
+import dev.delayq.inspect.doctor.RecurrenceCheck;
+import dev.delayq.inspect.support.Failure;
+import java.time.Clock;
+import java.util.List;
+
+/**
+ * What the broker's records tell of one delay queue: enough to build a client of it.
+ *
+ * @param clients those whose wait queues it may share now
+ * @param mayDeclare false if a declaration could take over a queue that is not delayq's, or give it
+ *     a layout that it never had
+ */
+record KnownQueue(
+    String name,
+    RecordedLayout layout,
+    List<String> clients,
+    boolean hasHistory,
+    boolean mayDeclare) {
+
+  static KnownQueue of(String name, Inventory inventory) {
+    Records records = inventory.records(name);
+    RecordedLayout layout =
+        records
+            .layout()
+            .orElseThrow(
+                () ->
+                    Failure.of(
+                        DelayQueueException.Reason.CONFLICT,
+                        "%s has had more than one layout. Use the command line, with the application's: %s"
+                            .formatted(name, records.flags())));
+    return new KnownQueue(
+        name,
+        layout,
+        records.currentClients(),
+        inventory.hasHistory(name),
+        records.currentClients().size() <= 1
+            && (!layout.ownsTarget() || inventory.hasOwnTarget(name)));
+  }
+
+  static DelayQueueException notFound(String name) {
+    return Failure.of(
+        DelayQueueException.Reason.NOT_FOUND, "Delay queue \"" + name + "\" was not found");
+  }
+
+  static DoctorReport unchecked(String name, String what) {
+    return new DoctorReport(name, 0, List.of(), List.of(), List.of(what));
+  }
+
+  /** Leaves out the client, since what shares its wait queues consumes its strays. */
+  DelayQueue.Builder builder() {
+    return layout.builder(name);
+  }
+
+  DelayQueue.Builder sharingBuilder() {
+    return clients.size() == 1 ? builder().sharedWaitQueues(clients.get(0)) : builder();
+  }
+
+  DoctorReport examine(ManagementApi api, Fleet fleet) {
+    if (clients.size() > 1) {
+      return unchecked(
+          name,
+          "anything, because it has been on several clients. Run 'delayq doctor %s' with --client."
+              .formatted(name));
+    }
+    RecurrenceCheck recurrences =
+        new RecurrenceCheck(
+            question ->
+                fleet.look(
+                    name,
+                    client -> {
+                      question.accept(client);
+                      return client;
+                    }),
+            Clock.systemUTC());
+    return new Doctor(api, ExpectedTopology.of(sharingBuilder()), false, Doctor.USUAL_WATCH)
+        .examine(null, any -> List.of(), recurrences)
+        .orElseThrow(() -> notFound(name));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.delayq.inspect.broker;
+
+import com.rabbitmq.client.Address;
+import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.DelayQueueException;
+import dev.delayq.internal.rabbit.BrokerUri;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** The broker's URI, as core parses it. Prints as host:port, without the login. */
+public final class BrokerAddress {
+  /** Has the first of the addresses. */
+  final ConnectionFactory factory;
+
+  final List<Address> addresses;
+  private final Optional<String> warning;
+
+  public BrokerAddress(String uri) {
+    BrokerUri parsed = BrokerUri.parse(uri);
+    factory = parsed.factory();
+    addresses = parsed.addresses();
+    warning = parsed.warning();
+  }
+
+  /** Names the URI's parameters that have no effect. Core logs that, but the CLI has no log. */
+  public Optional<String> warning() {
+    return warning;
+  }
+
+  /** False also if it cannot be reached, which the command's own connection then explains. */
+  public boolean isInCluster(String cluster, String delayQueue) {
+    try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
+      return connection.clusterName().equals(cluster);
+    } catch (DelayQueueException unreachable) {
+      return false;
+    }
+  }
+
+  public String virtualHost() {
+    return factory.getVirtualHost();
+  }
+
+  /** A broker on another port may share its host, and 15672 would then be its neighbour's. */
+  public boolean hasStandardPort() {
+    return factory.getPort()
+        == ConnectionFactory.portOrDefault(ConnectionFactory.USE_DEFAULT_PORT, factory.isSSL());
+  }
+
+  @Override
+  public String toString() {
+    return addresses.stream()
+        .map(
+            each ->
+                each.getHost()
+                    + ":"
+                    + ConnectionFactory.portOrDefault(each.getPort(), factory.isSSL()))
+        .collect(Collectors.joining(","));
+  }
+}
