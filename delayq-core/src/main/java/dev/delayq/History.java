@@ -81,7 +81,8 @@ public interface History {
   /**
    * What a search could not see.
    *
-   * @param begins when the oldest event that is still kept was recorded, if the search began earlier
+   * @param begins when the oldest event that is still kept was recorded, if the search began
+   *     earlier
    * @param gaps the first 100 of them
    */
   record Coverage(Optional<Instant> begins, List<Gap> gaps) {}

@@ -11,15 +11,18 @@ public final class DeclarationGroup {
   private final Object owner;
   private final List<Declaration> declarations;
   private final List<Declaration.Binding> replacedBindings;
+  private final List<Declaration.Binding> forOthers;
 
   public DeclarationGroup(Object owner, List<? extends Declaration> declarations) {
-    this(owner, declarations, List.of());
+    this(owner, declarations, List.of(), List.of());
   }
 
   DeclarationGroup(
       Object owner,
       List<? extends Declaration> declarations,
-      List<Declaration.Binding> replacedBindings) {
+      List<Declaration.Binding> replacedBindings,
+      List<Declaration.Binding> forOthers) {
+    this.forOthers = forOthers;
     this.owner = owner;
     this.declarations = List.copyOf(declarations);
     this.replacedBindings = replacedBindings;
@@ -33,6 +36,11 @@ public final class DeclarationGroup {
   /** Returns what an earlier release bound instead, to remove before this group is bound. */
   public List<Declaration.Binding> replacedBindings() {
     return replacedBindings;
+  }
+
+  /** Tells whether only other clients use it. Each bind is a write, which a plain start spares. */
+  public boolean isForOthers(Declaration.Binding binding) {
+    return forOthers.contains(binding);
   }
 
   public <T extends Declaration> Stream<T> all(Class<T> kind) {

@@ -146,10 +146,12 @@ public final class Topology {
   private DeclarationGroup newDestination(Destination destination) {
     String label = destination.label();
     List<Declaration> group = resourcesOf(destination);
-    // Also with shared wait queues, for what waits in its own or is scheduled without the client.
-    group.addAll(own.bindings(destination, label));
+    List<Declaration.Binding> fromOwn = own.bindings(destination, label);
+    group.addAll(fromOwn);
     if (!before(destination).equals(own)) {
       group.addAll(before(destination).bindings(destination, label));
+      // Those from its own serve what still waits there, or is scheduled without the client.
+      return new DeclarationGroup(own, group, List.of(), fromOwn);
     }
     if (!destination.isExchange()) {
       return new DeclarationGroup(own, group);
@@ -158,7 +160,7 @@ public final class Topology {
     group.addAll(discardQueue());
     group.addAll(own.bindings(Destination.queue(names.discard()), label));
     return new DeclarationGroup(
-        own, group, own.bindings(Destination.queue(names.unrouted()), label));
+        own, group, own.bindings(Destination.queue(names.unrouted()), label), List.of());
   }
 
   /**

@@ -51,12 +51,13 @@ final class AmqpDeclarer implements Declarer {
   }
 
   @Override
-  public void bind(DeclarationGroup group) {
+  public void bind(DeclarationGroup group, boolean alsoForOthers) {
     if (mayDeclare) {
       // Unbind first: a message that the old queue refused and the new took would be held for good.
       group.replacedBindings().forEach(binding -> channels.use(rpc -> unbind(rpc, binding)));
       group
           .all(Declaration.Binding.class)
+          .filter(binding -> alsoForOthers || !group.isForOthers(binding))
           .forEach(binding -> channels.use(rpc -> bind(rpc, binding)));
     }
   }

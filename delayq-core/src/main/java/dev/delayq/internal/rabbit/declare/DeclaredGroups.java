@@ -211,8 +211,10 @@ final class DeclaredGroups {
     }
     Futures.whenDone(
         CompletableFuture.supplyAsync(() -> create(group), workers)
-            .thenCompose(isNew -> isNew ? flush().thenRun(() -> declarer.flushed(group)) : DONE)
-            .thenRunAsync(() -> declarer.bind(group), workers),
+            .thenCompose(
+                isNew ->
+                    (isNew ? flush().thenRun(() -> declarer.flushed(group)) : DONE)
+                        .thenRunAsync(() -> declarer.bind(group, isNew || redeclare), workers)),
         (done, thrown) -> end(group, first, attempt, thrown));
     return attempt.done();
   }

@@ -24,8 +24,12 @@ interface Declarer {
   /** Takes note that a flush has followed the creation of this group. */
   void flushed(DeclarationGroup group);
 
-  /** Comes after {@link #flush}, so that no message enters a queue that is not yet on disk. */
-  void bind(DeclarationGroup group);
+  /**
+   * Comes after {@link #flush}, so that no message enters a queue that is not yet on disk.
+   *
+   * @param alsoForOthers whether to make the bindings that this client does not use
+   */
+  void bind(DeclarationGroup group, boolean alsoForOthers);
 
   /** Tells whether all is there that could be created, and throws if anything else is missing. */
   boolean exists(DeclarationGroup group);

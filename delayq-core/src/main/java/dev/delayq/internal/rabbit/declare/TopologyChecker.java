@@ -98,7 +98,7 @@ final class TopologyChecker {
           return;
         }
         if (binds.test(group)) {
-          declarer.bind(group);
+          declarer.bind(group, true);
         }
         declared.answered(group);
       } catch (RuntimeException thrown) {

@@ -33,6 +33,7 @@ class DeclaringTest {
   private final DeclarationGroup b = queue("b");
   private final List<String> steps = new ArrayList<>();
   private final Map<String, Reason> refusals = new HashMap<>();
+  private final List<Boolean> boundForOthers = new ArrayList<>();
   private final Set<String> silent = new HashSet<>();
   private final Set<DeclarationGroup> onBroker = new HashSet<>();
   private final Deque<Runnable> tasks = new ArrayDeque<>();
@@ -51,6 +52,17 @@ class DeclaringTest {
     assertThat(steps)
         .containsExactlyInAnyOrder("create a", "create b", "flush", "bind a", "bind b");
     assertThat(steps.indexOf("flush")).isEqualTo(2);
+  }
+
+  @Test
+  void onlyAPlainStartLeavesOutTheBindingsForOthers() {
+    onBroker.add(a);
+    declare(a);
+    assertThat(boundForOthers).containsExactly(false);
+
+    checker.checkAll();
+    declare(b);
+    assertThat(boundForOthers).containsExactly(false, true, true);
   }
 
   @Test
@@ -193,8 +205,9 @@ class DeclaringTest {
     public void flushed(DeclarationGroup group) {}
 
     @Override
-    public void bind(DeclarationGroup group) {
+    public void bind(DeclarationGroup group, boolean alsoForOthers) {
       step("bind " + name(group));
+      boundForOthers.add(alsoForOthers);
     }
 
     @Override
