@@ -1,5 +1,6 @@
 package dev.delayq;
 
+import java.time.Instant;
 import java.util.List;
 
 /**
@@ -49,6 +50,14 @@ public interface Admin {
   List<Pending> repeating(String prefix, int limit);
 
   /**
+   * Counts the keyed messages that are not parked, by when they fall due. The first count is of
+   * those before the first bound, and the last of those from the last bound on.
+   *
+   * @param bounds up to 1,000 instants, each later than the one before
+   */
+  List<Long> countPending(List<Instant> bounds);
+
+  /**
    * {@linkplain DelayQueue#cancel Cancels} each key with this prefix that has a message, and
    * returns how many. It is not atomic, so call it again if it fails. It ends recurring jobs only
    * if the prefix starts with {@code delayq-job:}.
@@ -87,6 +96,24 @@ public interface Admin {
    * one that is under way, and for the end of a pause. Throws as {@link #pauseRecurring} does.
    */
   void triggerRecurring(String job);
+
+  /**
+   * Like {@link #triggerRecurring}, for the {@linkplain DelayQueue#repeat schedule} with this key.
+   * If an occurrence is overdue, the run stands for it.
+   *
+   * @throws DelayQueueException with {@code NOT_FOUND} if the key has no schedule
+   */
+  void triggerSchedule(String key);
+
+  /** Tells whether this client was built with {@link DelayQueue.Builder#history}. */
+  boolean keepsHistory();
+
+  /**
+   * Returns what was scheduled, and what became of it.
+   *
+   * @throws IllegalStateException unless this client {@link #keepsHistory}
+   */
+  History history();
 
   /** Returns the messages that were given up on. */
   ParkedMessages parked();

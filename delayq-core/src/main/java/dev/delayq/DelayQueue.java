@@ -311,6 +311,13 @@ public interface DelayQueue extends AutoCloseable {
     Builder lateAfter(Duration lateness);
 
     /**
+     * Records each message and what becomes of it, for {@link Admin#history}, and keeps that for at
+     * least the retention: 1 minute to 3,650 days. It is off by default, because it keeps copies of
+     * bodies. Give it to every client of the queue. It never fails or holds up a message.
+     */
+    Builder history(Duration retention);
+
+    /**
      * Sets what reads the expressions of {@link DelayQueue#repeat}. The clients that call it need
      * one, and so do those that consume the queue. By default there is none.
      */

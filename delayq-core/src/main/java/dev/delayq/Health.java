@@ -50,7 +50,9 @@ public interface Health {
     /** Messages reach this client's handlers over {@link DelayQueue.Builder#lateAfter} late. */
     MESSAGES_LATE,
     /** Messages have been ready for that long, and no process consumes the target queue. */
-    NO_CONSUMER
+    NO_CONSUMER,
+    /** The history cannot be written, or has just dropped events. Messages are not affected. */
+    HISTORY_INCOMPLETE
   }
 
   /**

@@ -108,6 +108,19 @@ public final class Message {
     return new Message(Checks.body(body).clone(), false, own, "", null, delay).withHeaders(headers);
   }
 
+  /**
+   * Replaces the body with this text, in the {@code charset} that the properties name, or UTF-8.
+   */
+  public Message withBody(String text) {
+    byte[] encoded = BodyText.encode(properties, Checks.given("text", text));
+    return new Message(Checks.body(encoded), true, properties, routingKey, key, delay);
+  }
+
+  /** Replaces the body with a copy of these bytes. */
+  public Message withBody(byte[] bytes) {
+    return new Message(Checks.body(bytes).clone(), false, properties, routingKey, key, delay);
+  }
+
   /** Sets the id by which duplicates can be told. Without one, each publish gets a random UUID. */
   public Message withId(String id) {
     return with(properties.builder().messageId(Checks.nonEmptyShortString("id", id)));

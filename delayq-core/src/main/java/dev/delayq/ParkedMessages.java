@@ -2,6 +2,7 @@ package dev.delayq;
 
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * The messages that a delay queue gave up on. Each call goes once through those that were there
@@ -26,6 +27,15 @@ public interface ParkedMessages {
    * with a {@linkplain ParkedMessage#dropReason drop reason} stays parked and is not counted.
    */
   long replay(Predicate<? super ParkedMessage> filter);
+
+  /**
+   * Like {@link #replay(Predicate)}, but sends what the edit makes of each message, as in {@code
+   * message -> message.withBody(mended)}. The id and the key stay.
+   *
+   * @throws IllegalArgumentException if the edit gives a message another id or key, or a delay.
+   *     That one and those after it stay parked.
+   */
+  long replay(Predicate<? super ParkedMessage> filter, UnaryOperator<Message> edit);
 
   /** Deletes the messages that match and returns how many. */
   long discard(Predicate<? super ParkedMessage> filter);

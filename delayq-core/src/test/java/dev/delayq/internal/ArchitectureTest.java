@@ -52,6 +52,8 @@ class ArchitectureTest {
           Map.entry("prepared", List.of("keys")),
           Map.entry("jobs", List.of("keys")),
           Map.entry("parked", List.of("keys")),
+          Map.entry("history", List.of("keys")),
+          Map.entry("history.stream", List.of("rabbit.publish")),
           Map.entry(
               "client",
               List.of(
@@ -62,6 +64,8 @@ class ArchitectureTest {
                   "prepared",
                   "jobs",
                   "parked",
+                  "history",
+                  "history.stream",
                   "groups",
                   "pausing",
                   "backlog",

@@ -5,12 +5,14 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.broker.DeliveryProcessor;
+import dev.delayq.internal.broker.HistoryStream;
 import dev.delayq.internal.broker.Lookout;
 import dev.delayq.internal.broker.Pauses;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.PauseMarker;
 import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.OutboundMessage;
+import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.support.Deadline;
 import java.time.Clock;
 import java.time.Duration;
@@ -115,6 +117,11 @@ final class MemoryTransport implements Transport, Administration {
   @Override
   public Administration administration() {
     return this;
+  }
+
+  @Override
+  public HistoryStream history(Topology topology) {
+    return new MemoryHistory(store, settings);
   }
 
   @Override

@@ -20,9 +20,11 @@ import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -33,6 +35,7 @@ final class Store {
   private final Map<String, NavigableSet<QueuedMessage>> ready = new HashMap<>();
   private final Map<String, List<QueuedMessage>> exchanges = new HashMap<>();
   private final Map<String, MemoryKeyLog> keyLogs = new HashMap<>();
+  private final Map<String, NavigableMap<Long, MemoryHistory.Stored>> histories = new HashMap<>();
   private final Set<String> declared = new HashSet<>();
 
   /**
@@ -47,6 +50,7 @@ final class Store {
   private final Clock clock;
   private volatile Instant now;
   private long published;
+  private long offsets;
 
   Store(Instant start) {
     this.start = start;
@@ -66,7 +70,7 @@ final class Store {
   /** The wait queues stay, empty, as on a broker. */
   synchronized void reset() {
     waiting.clear();
-    Stream.of(ready, exchanges, keyLogs, tails).forEach(Map::clear);
+    Stream.of(ready, exchanges, keyLogs, histories, tails).forEach(Map::clear);
     now = start;
   }
 
@@ -171,6 +175,15 @@ final class Store {
     return keyLogs.computeIfAbsent(owner.names().keys(), stream -> new MemoryKeyLog(clock));
   }
 
+  /** Use it under this store's lock. */
+  synchronized NavigableMap<Long, MemoryHistory.Stored> history(String stream) {
+    return histories.computeIfAbsent(stream, first -> new TreeMap<>());
+  }
+
+  synchronized long nextOffset() {
+    return offsets++;
+  }
+
   private Optional<DropReason> dropReason(StoredMessage stored) {
     MemoryKeyLog keys = keyLogs.get(stored.owner().names().keys());
     return keys == null ? Optional.empty() : stored.dropReason(keys);
@@ -207,6 +220,7 @@ final class Store {
     waiting.removeIf(queued -> queues.contains(queued.stored().owner().names().parked()));
     declared.removeAll(queues);
     keyLogs.keySet().removeAll(queues);
+    histories.keySet().removeAll(queues);
   }
 
   private String queueOf(QueuedMessage queued) {

@@ -12,7 +12,7 @@ class ArchitectureTest {
     String allowed =
         "broker\\.|support\\.(Checks|Deadline|Pace|Text)|keys\\.Key(Table|Log)|handle\\.Verdict|client\\.(Delay(Queue|Client)Builder|StoredMessage)"
             + "|format\\.(Destination|InboundMessage|KeyRecord|PauseMarker|ResourceNames)"
-            + "|layout\\.(DelaySettings|OutboundMessage|PublishRoute)";
+            + "|layout\\.(DelaySettings|OutboundMessage|PublishRoute|Topology)";
     classes()
         .should()
         .onlyDependOnClassesThat()

@@ -17,9 +17,11 @@ import com.rabbitmq.client.AMQP;
 import dev.delayq.Admin;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueue;
+import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueListener;
 import dev.delayq.Delivery;
 import dev.delayq.DropReason;
+import dev.delayq.History;
 import dev.delayq.Message;
 import dev.delayq.ParkedMessage;
 import dev.delayq.ParkedMessages;
@@ -951,6 +953,123 @@ abstract class DelayQueueContract {
               assertThat(delivery.attempt()).isOne();
             });
     eventually(() -> assertThat(drops).containsExactly(DropReason.CANCELLED));
+  }
+
+  @Test
+  void theHistoryTellsEachAttemptAndAnEditedReplay() {
+    DelayQueue queue = client(builder -> builder.history(ofHours(1)));
+    queue
+        .consumer()
+        .retry(RetryPolicy.fixed(SHORT).maxAttempts(2))
+        .start(
+            delivery -> {
+              note(delivery);
+              if (runs.size() == 1) {
+                delivery.snooze(SHORT);
+              } else if (delivery.text().equals("bad")) {
+                throw new IOException("no such customer");
+              }
+            });
+    queue.schedule(Message.of("bad").withId("id").withKey("k").withHeader("h", "v"), SHORT);
+    queue.schedule(Message.of("other").withId("another"), ofHours(1));
+    expectParked(queue, 1);
+
+    ParkedMessages parked = queue.admin().parked();
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> parked.replay(any -> true, message -> message.withKey("else")))
+        .withMessageContaining("stays parked");
+    assertThat(parked.replay(any -> true, message -> message.withBody("good"))).isOne();
+
+    expectRuns("bad", "bad", "bad", "good");
+    assertThat(runs.get(3).delivery().headers()).containsOnly(entry("h", "v"));
+    eventually(
+        () ->
+            assertThat(told(everything(queue).ofKey("k")))
+                .containsExactly(
+                    "SCHEDULED id 1",
+                    "SNOOZED id 1",
+                    "RETRIED id 1",
+                    "PARKED id 2",
+                    "REPLAYED id 1",
+                    "HANDLED id 1"));
+    History.Timeline timeline = everything(queue).ofId("id");
+    List<History.Event> events = timeline.events();
+    assertThat(events).hasSize(6);
+    assertThat(events.get(0).message().orElseThrow().text()).isEqualTo("bad");
+    assertThat(events.get(0).dueAt()).contains(runs.get(0).delivery().dueAt());
+    assertThat(events.get(2).detail().orElseThrow()).contains("no such customer");
+    assertThat(events.get(3).detail().orElseThrow()).contains("no such customer");
+    assertThat(events.get(4).message().orElseThrow().text()).isEqualTo("good");
+    assertThat(events.get(5).lateness()).isPresent();
+    assertThat(timeline.coverage().gaps()).isEmpty();
+    assertThat(timeline.coverage().begins().orElseThrow()).isBeforeOrEqualTo(events.get(0).at());
+    assertThat(told(everything(queue).ofId("another"))).containsExactly("SCHEDULED another 1");
+  }
+
+  @Test
+  void aWaitingMessageIsShownMovedAndRunWithoutItsPayload() {
+    DelayQueue queue = client(builder -> builder.history(ofHours(1)));
+    History history = queue.admin().history();
+    queue.consume(this::note);
+    queue.schedule(Message.of("first").withId("same").withKey("k"), ofHours(1));
+    queue.schedule(Message.of("second").withId("same").withKey("k").withHeader("h", 7), ofHours(1));
+    queue.schedule(Message.of("gone").withId("gone").withKey("c"), ofHours(1));
+    queue.cancel("c");
+    Instant later = clock().instant().plus(ofHours(3)).truncatedTo(ChronoUnit.SECONDS);
+
+    assertThat(history.message("k").orElseThrow().text()).isEqualTo("second");
+    assertThat(history.move("k", later).orElseThrow().dueAt()).isEqualTo(later);
+    assertThat(queue.admin().countPending(List.of(later, later.plusMillis(1))))
+        .containsExactly(0L, 1L, 0L);
+    assertThat(history.runNow("c")).isEmpty();
+    assertThat(history.message("c")).isEmpty();
+    assertThat(history.runNow("k").orElseThrow().id()).isEqualTo("same");
+
+    expectRuns("second");
+    assertThat(runs.get(0).delivery().headers()).containsOnly(entry("h", 7));
+    eventually(
+        () ->
+            assertThat(everything(queue).ofKey("k").events())
+                .map(event -> event.kind().name())
+                .containsExactly(
+                    "SCHEDULED",
+                    "REPLACED",
+                    "SCHEDULED",
+                    "REPLACED",
+                    "SCHEDULED",
+                    "REPLACED",
+                    "SCHEDULED",
+                    "HANDLED"));
+    assertThat(told(everything(queue).ofId("gone")))
+        .containsExactly("SCHEDULED gone 1", "CANCELLED gone 0");
+  }
+
+  @Test
+  void aMessageThatTheHistoryLacksIsNotMovedWithAnEarlierBody() {
+    DelayQueue queue = client(builder -> builder.history(ofHours(1)));
+    DelayQueue without = client();
+    queue.schedule(Message.of("recorded").withId("same").withKey("k"), ofHours(1));
+    without.schedule(Message.of("unrecorded").withId("same").withKey("k"), ofHours(1));
+
+    assertThat(queue.admin().history().message("k")).isEmpty();
+    assertThatThrownBy(() -> queue.admin().history().runNow("k"))
+        .isInstanceOf(DelayQueueException.class)
+        .hasMessageContaining("does not have the message");
+    assertThat(stage(queue, "k")).isEqualTo("WAITING 1");
+    assertThat(without.admin().keepsHistory()).isFalse();
+    assertThatIllegalStateException()
+        .isThrownBy(without.admin()::history)
+        .withMessageContaining("history(retention)");
+  }
+
+  private static History.Search everything(DelayQueue queue) {
+    return queue.admin().history().between(Instant.MIN, Instant.MAX);
+  }
+
+  private static List<String> told(History.Timeline timeline) {
+    return timeline.events().stream()
+        .map(event -> event.kind() + " " + event.id().orElse("-") + " " + event.attempt())
+        .toList();
   }
 
   private DelayQueue client() {

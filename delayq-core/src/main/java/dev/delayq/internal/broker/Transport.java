@@ -2,6 +2,7 @@ package dev.delayq.internal.broker;
 
 import dev.delayq.Health;
 import dev.delayq.internal.layout.DeclarationGroup;
+import dev.delayq.internal.layout.Topology;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Ticker;
 import java.time.Clock;
@@ -36,6 +37,11 @@ public interface Transport extends Publishing, Consuming, Timers {
   Pauses pauses();
 
   Lookout lookout();
+
+  /** Is asked once, and only of a queue with a history. */
+  default HistoryStream history(Topology topology) {
+    throw new UnsupportedOperationException("this broker keeps no history");
+  }
 
   /** Returns the one that knows the wait queues that are shared with other delay queues. */
   default Administration sharedAdministration() {

@@ -12,8 +12,11 @@ import dev.delayq.Scheduled;
 import dev.delayq.Stats;
 import dev.delayq.internal.backlog.BacklogWatch;
 import dev.delayq.internal.broker.Consuming;
+import dev.delayq.internal.broker.HistoryStream;
 import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.broker.Transport;
+import dev.delayq.internal.history.QueueHistory;
+import dev.delayq.internal.history.Recorder;
 import dev.delayq.internal.jobs.Repeating;
 import dev.delayq.internal.keys.KeyLedger;
 import dev.delayq.internal.keys.KeyLog;
@@ -38,6 +41,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The delay queue that users hold. */
 final class DefaultDelayQueue implements DelayQueue {
@@ -49,6 +53,7 @@ final class DefaultDelayQueue implements DelayQueue {
   private final Repeating repeating;
   private final Pausing pausing;
   private final BacklogWatch backlog;
+  private final @Nullable Recorder recorder;
 
   private DefaultDelayQueue(
       Client client, Topology topology, Supplier<KeyLog> keyLog, QueueDescription description) {
@@ -70,9 +75,18 @@ final class DefaultDelayQueue implements DelayQueue {
         new KeyedScheduler(new Scheduler(context, watched), new KeyLedger(client, keyLog));
     this.keys = new PendingKeys(scheduler, topology.settings().target().name());
     this.repeating = new Repeating(scheduler, description.cronParser(), pausing::holdsUp);
+    HistoryStream stream =
+        topology.settings().history() == null ? null : transport.history(topology);
+    this.recorder =
+        stream == null ? null : new Recorder(stream, context.names().name(), transport.clock());
     this.admin =
         new DelayAdmin(
-            context, keys, new ParkedQueue(context, scheduler.ledger()), pausing, repeating);
+            context,
+            keys,
+            new ParkedQueue(context, scheduler.ledger()),
+            pausing,
+            repeating,
+            stream == null ? null : new QueueHistory(stream, scheduler, keys));
     client.report(scheduler.ledger()::problems);
     client.report(repeating::problems);
     client.report(pausing::problems);
@@ -92,6 +106,11 @@ final class DefaultDelayQueue implements DelayQueue {
         new DefaultDelayQueue(client, access.topology(), access.keys(), description);
     client.declareOrClose(queue.context.layout().essentials());
     queue.backlog.start();
+    if (queue.recorder != null) {
+      client.keep(queue.recorder);
+      client.report(queue.recorder::problems);
+      queue.recorder.start();
+    }
     return queue;
   }
 
@@ -146,7 +165,7 @@ final class DefaultDelayQueue implements DelayQueue {
 
   @Override
   public Optional<Pending> find(String key) {
-    return keys.find(key).map(Pending.class::cast);
+    return keys.findIfAny(key).map(Pending.class::cast);
   }
 
   @Override

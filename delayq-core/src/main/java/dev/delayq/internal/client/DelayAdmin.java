@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.Admin;
 import dev.delayq.DelayQueueException;
+import dev.delayq.History;
 import dev.delayq.ParkedMessages;
 import dev.delayq.Pending;
 import dev.delayq.Stats;
@@ -12,6 +13,7 @@ import dev.delayq.internal.broker.Administration.Depth;
 import dev.delayq.internal.broker.Consuming;
 import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.Destination;
+import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.jobs.Repeating;
@@ -20,6 +22,7 @@ import dev.delayq.internal.pausing.Pausing;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Text;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -30,7 +33,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts, pauses, purges and deletes the queues of a delay queue. */
 record DelayAdmin(
-    QueueContext context, PendingKeys keys, ParkedMessages parked, Pausing pausing, Repeating jobs)
+    QueueContext context,
+    PendingKeys keys,
+    ParkedMessages parked,
+    Pausing pausing,
+    Repeating jobs,
+    @Nullable History kept)
     implements Admin {
   private static final Depth ABSENT = new Depth(0, 0);
 
@@ -133,9 +141,45 @@ record DelayAdmin(
   }
 
   @Override
+  public void triggerSchedule(String key) {
+    jobs.trigger(
+        keys.findIfAny(key)
+            .filter(found -> found.repetition() != null && !JobTimer.isKey(key))
+            .orElseThrow(
+                () ->
+                    new DelayQueueException(
+                        DelayQueueException.Reason.NOT_FOUND,
+                        context.names().name() + " has no schedule with the key " + Text.quote(key),
+                        null)));
+  }
+
+  @Override
+  public List<Long> countPending(List<Instant> bounds) {
+    return keys.count(bounds);
+  }
+
+  @Override
+  public boolean keepsHistory() {
+    return kept != null;
+  }
+
+  @Override
+  public History history() {
+    if (kept == null) {
+      throw new IllegalStateException(
+          "this client of "
+              + Text.quote(context.names().name())
+              + " has no history; add history(retention) to its builder");
+    }
+    return kept;
+  }
+
+  @Override
   public void delete() {
     Administration broker = broker();
     context.transport().closeConsumers(Deadline.after(Consuming.CLOSE_TIMEOUT));
+    // An event still on its way would bring the history's stream back.
+    context.client().flushJournal(Deadline.after(context.client().settings().timeouts().request()));
     ResourceNames names = context.names();
     List<String> queues = waitingAndReady();
     queues.removeIf(queue -> !names.isInnerQueue(queue));
@@ -147,6 +191,7 @@ record DelayAdmin(
         List.of(
             names.parked(),
             names.keys(),
+            names.history(),
             names.discard(),
             names.unrouted(),
             names.pauseMarker(),

@@ -44,6 +44,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   private @Nullable String targetExchange;
   private @Nullable CronParser cronParser;
   private @Nullable Duration lateAfter;
+  private @Nullable Duration history;
   private Clock clock = Clock.systemUTC();
   private @Nullable Duration provisionedUpTo;
   private @Nullable ClientNames client;
@@ -136,6 +137,14 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
   @Override
   public DelayQueue.Builder lateAfter(Duration lateness) {
     lateAfter = Checks.positiveDelay("lateAfter", lateness);
+    return this;
+  }
+
+  @Override
+  public DelayQueue.Builder history(Duration retention) {
+    history =
+        Checks.between(
+            "the history's retention", retention, Duration.ofMinutes(1), Checks.LONGEST_DELAY);
     return this;
   }
 
@@ -277,6 +286,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
         queueTtl,
         requireNonNullElse(precision, DelayUnit.HUNDRED_MILLIS),
         upTo,
-        shares ? sharing : null);
+        shares ? sharing : null,
+        history);
   }
 }

@@ -8,10 +8,12 @@ import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.broker.Callbacks;
 import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.broker.DeliveryProcessor;
+import dev.delayq.internal.broker.HistoryStream;
 import dev.delayq.internal.broker.Lookout;
 import dev.delayq.internal.broker.Pauses;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.RouteNames;
+import dev.delayq.internal.history.stream.AmqpHistoryStream;
 import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.keys.stream.StreamKeyLog;
 import dev.delayq.internal.layout.DeclarationGroup;
@@ -59,6 +61,7 @@ final class RabbitTransport implements Transport {
   private final List<Runnable> atClose;
   private final List<AmqpConsumer> consumers = new CopyOnWriteArrayList<>();
   private volatile @Nullable StreamKeyLog keys;
+  private volatile @Nullable AmqpHistoryStream history;
   private volatile boolean closed;
 
   /** The owner is that of the queue's {@link DeclarationGroup}s. */
@@ -82,7 +85,11 @@ final class RabbitTransport implements Transport {
     this.callbacks = connections.newCallbacks();
     this.jobChecks = connections.threads().newPool("job-check", 1);
     // A key record still on its way would bring a deleted stream back.
-    Runnable beforeDelete = () -> awaitKeysWritten(Deadline.after(options.timeouts().request()));
+    Runnable beforeDelete =
+        () -> {
+          awaitKeysWritten(Deadline.after(options.timeouts().request()));
+          Optional.ofNullable(history).ifPresent(AmqpHistoryStream::forget);
+        };
     this.administration =
         new RabbitAdmin(connections.consuming(), kept, names, mayDeclare, beforeDelete);
     this.atClose =
@@ -218,6 +225,14 @@ final class RabbitTransport implements Transport {
   }
 
   @Override
+  public HistoryStream history(Topology topology) {
+    history =
+        new AmqpHistoryStream(
+            connections, client.manager, client.publisher, topology, options.publishTimeout());
+    return history;
+  }
+
+  @Override
   public Administration sharedAdministration() {
     return requireNonNull(shared).administration();
   }
@@ -256,6 +271,7 @@ final class RabbitTransport implements Transport {
     awaitKeysWritten(deadline);
     publisher.close();
     client.manager.release(owner);
+    Optional.ofNullable(history).ifPresent(AmqpHistoryStream::close);
     Optional.ofNullable(keys).ifPresent(StreamKeyLog::close);
     atClose.forEach(Runnable::run);
   }

@@ -125,6 +125,10 @@ public record ResourceNames(String name) implements RouteNames {
     return name + ".keys";
   }
 
+  public String history() {
+    return name + ".history/all";
+  }
+
   /**
    * Names the queue that drops what it is given. It has a wait queue's name, which no other delay
    * queue can take and which the shield policies of every release cover.
@@ -144,7 +148,7 @@ public record ResourceNames(String name) implements RouteNames {
 
   @Override
   public boolean isInnerQueue(String queue) {
-    return List.of(parked(), keys(), unrouted()).contains(queue)
+    return List.of(parked(), keys(), history(), unrouted()).contains(queue)
         || Stream.of(suspectsPrefix(), partitionPrefix(), pauseMarkerPrefix())
             .anyMatch(queue::startsWith)
         || isWaitQueue(queue);

@@ -11,6 +11,7 @@ import dev.delayq.Handler;
 import dev.delayq.Message;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.HistoryRecord;
 import dev.delayq.internal.format.UserProperties;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.support.Checks;
@@ -47,6 +48,7 @@ public final class DefaultDelivery implements Delivery {
   private final Clock clock;
   private volatile boolean running;
   private volatile Retries.@Nullable Decision requested;
+  private volatile long lateMillis = HistoryRecord.NONE;
   private volatile boolean sharesBatch;
   private volatile boolean isLaterInBatch;
   private volatile @Nullable Map<String, String> logContext;
@@ -90,6 +92,7 @@ public final class DefaultDelivery implements Delivery {
       List<DefaultDelivery> batch, BatchHandler handler, DelayQueueListener listener) {
     for (DefaultDelivery each : batch) {
       long lateness = Math.max(0, each.clock.millis() - each.received.firstDueAt());
+      each.lateMillis = lateness;
       each.sharesBatch = batch.size() > 1;
       each.isLaterInBatch = !each.equals(batch.get(0));
       listener.onDelivered(each, Duration.ofMillis(lateness));
@@ -106,6 +109,10 @@ public final class DefaultDelivery implements Delivery {
 
   public DelayHeaders delayHeaders() {
     return received.headers();
+  }
+
+  long lateMillis() {
+    return lateMillis;
   }
 
   boolean isFirstOfBatch() {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.DropReason;
+import dev.delayq.History;
 import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.DeliveryProcessor.Move;
 import dev.delayq.internal.broker.Settlement;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.FrameSize;
 import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.HistoryRecord;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.Layout;
@@ -17,13 +19,16 @@ import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.PublishRoute;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.schedule.QueueContext;
+import dev.delayq.internal.support.FailureReport;
 import dev.delayq.internal.support.Futures;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether one message is handled, dropped, put back, retried or parked. */
@@ -237,6 +242,8 @@ public final class DueMessage implements DeliveryProcessor.Task {
             result,
             ThreadLocalRandom.current());
     if (decision instanceof Retries.Succeed) {
+      note(History.Kind.HANDLED, now, HistoryRecord.NONE, () -> "");
+
       // The record goes first, or a crash could leave the key pending with no message behind it.
       return entry == null ? Settlement.ACK : Settlement.ACK.recording(entry::recordDone);
     } else if (decision instanceof Retries.Park park) {
@@ -249,7 +256,7 @@ public final class DueMessage implements DeliveryProcessor.Task {
       return snooze(snooze.timing());
     }
     return sameAttempt(run.headers().with(HeaderNames.RUN_ALONE, true))
-        .announcing(() -> processor.outcomes.retried(delivery, Duration.ZERO, result.failure()));
+        .announcing(() -> retried(now, Duration.ZERO, result.failure()));
   }
 
   /** One that has failed with a batch runs alone from now on, so that it spoils no other. */
@@ -259,15 +266,43 @@ public final class DueMessage implements DeliveryProcessor.Task {
         run.headers()
             .forAttempt(delivery.attempt() + 1)
             .with(HeaderNames.FAILING_SINCE, failingSince);
-    Duration backoff = Duration.ofMillis(timing.delayAt(context.now()));
-    return runAgain(next, alone, timing)
-        .announcing(() -> processor.outcomes.retried(delivery, backoff, result.failure()));
+    long now = context.now();
+    Duration backoff = Duration.ofMillis(timing.delayAt(now));
+    return runAgain(next, alone, timing).announcing(() -> retried(now, backoff, result.failure()));
+  }
+
+  private void retried(long at, Duration backoff, @Nullable Throwable failure) {
+    note(
+        History.Kind.RETRIED,
+        at,
+        at + backoff.toMillis(),
+        () -> failure == null ? "" : FailureReport.of(failure));
+    processor.outcomes.retried(delivery, backoff, failure);
+  }
+
+  private void note(History.Kind kind, long at, long due, Supplier<String> detail) {
+    context
+        .client()
+        .journal()
+        .add(
+            () ->
+                HistoryRecord.of(kind, at, delivery.id(), delivery.delayHeaders())
+                    .withOutcome(
+                        delivery.key().orElse(entry == null ? "" : entry.key()),
+                        due,
+                        delivery.lateMillis(),
+                        detail.get()));
   }
 
   private Settlement snooze(Timing timing) {
-    Duration delay = Duration.ofMillis(timing.delayAt(context.now()));
+    long now = context.now();
+    Duration delay = Duration.ofMillis(timing.delayAt(now));
     return runAgain(run.headers().forAttempt(delivery.attempt()), runsAlone(), timing)
-        .announcing(() -> processor.outcomes.snoozed(delivery, delay));
+        .announcing(
+            () -> {
+              note(History.Kind.SNOOZED, now, now + delay.toMillis(), () -> "");
+              processor.outcomes.snoozed(delivery, delay);
+            });
   }
 
   private Settlement runAgain(DelayHeaders next, boolean alone, Timing timing) {
@@ -309,15 +344,25 @@ public final class DueMessage implements DeliveryProcessor.Task {
       ReceivedMessage message, String reason, @Nullable Throwable failure) {
     UserMessage content =
         FrameSize.withRoomForNote(message.content(), context.transport().frameMax());
-    DelayHeaders noted = message.headers().parked(reason, processor.options.queue(), context.now());
+    long now = context.now();
+    DelayHeaders noted = message.headers().parked(reason, processor.options.queue(), now);
     return Settlement.republish(
             OutboundMessage.direct(content, noted, context.topology().toParked()))
-        .announcing(() -> processor.outcomes.parked(delivery, reason, failure));
+        .announcing(
+            () -> {
+              note(History.Kind.PARKED, now, HistoryRecord.NONE, () -> reason);
+              processor.outcomes.parked(delivery, reason, failure);
+            });
   }
 
   private Settlement drop(DropReason reason) {
     return Settlement.ACK.announcing(
         () -> {
+          note(
+              History.Kind.DROPPED,
+              context.now(),
+              HistoryRecord.NONE,
+              () -> reason.name().toLowerCase(Locale.ROOT));
           processor.outcomes.dropped(delivery, reason);
           // Losing this record costs readers some memory and nothing else.
           var unused = requireNonNull(entry).recordDropped();

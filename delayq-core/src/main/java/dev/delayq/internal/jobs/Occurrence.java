@@ -114,6 +114,11 @@ final class Occurrence implements Ledger.Entry {
   }
 
   @Override
+  public String key() {
+    return key;
+  }
+
+  @Override
   public CompletableFuture<Verdict> check() {
     return keyed == null
         ? completedFuture(Verdict.Plain.RUN)

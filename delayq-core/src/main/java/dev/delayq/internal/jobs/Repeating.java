@@ -1,5 +1,7 @@
 package dev.delayq.internal.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.delayq.ConsumerHandle;
 import dev.delayq.CronParser;
 import dev.delayq.DelayQueueException;
@@ -9,8 +11,12 @@ import dev.delayq.Recurrence;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.JobTimer;
+import dev.delayq.internal.format.KeyRecord;
+import dev.delayq.internal.format.StoredCall;
+import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.handle.Ledger;
 import dev.delayq.internal.handle.ReceivedMessage;
+import dev.delayq.internal.keys.Found;
 import dev.delayq.internal.keys.KeyKeeper;
 import dev.delayq.internal.keys.KeyLedger;
 import dev.delayq.internal.keys.KeyLog;
@@ -142,17 +148,38 @@ public final class Repeating {
   public void trigger(String job) {
     QueueContext context = schedules.scheduler().context();
     long now = context.now();
+    trigger(
+        context.backTo(context.names().jobQueue(job)),
+        RecurringJob.runOf(job, now),
+        DelayHeaders.blank(context.names()),
+        now,
+        job);
+  }
+
+  /** The same for a schedule. The run has its key, so that a cancel ends it too. */
+  public void trigger(Found schedule) {
+    QueueContext context = schedules.scheduler().context();
+    DelayHeaders retry =
+        DelayHeaders.blank(context.names())
+            .with(new KeyRecord.Claim(schedule.key(), schedule.token(), context.now()))
+            .forAttempt(1);
+    // By the broker's clock, since a later time would stand for an occurrence that is not yet due.
+    trigger(
+        context,
+        StoredCall.decode(requireNonNull(schedule.repetition()).message()),
+        retry,
+        schedules.time().now(),
+        schedule.key());
+  }
+
+  private void trigger(
+      QueueContext to, UserMessage content, DelayHeaders headers, long at, String what) {
     OutboundMessage run =
         OutboundMessage.delayed(
-            RecurringJob.runOf(job, now),
-            DelayHeaders.blank(context.names()).with(HeaderNames.OCCURRENCE, now),
-            Timing.NOW,
-            context.layout().backTo(context.names().jobQueue(job)),
-            now);
+            content, headers.with(HeaderNames.OCCURRENCE, at), Timing.NOW, to.layout(), to.now());
     var unused =
         client.call(
-            ConfirmedCall.publish(
-                run, context.transport(), () -> "trigger job " + Text.quote(job)));
+            ConfirmedCall.publish(run, to.transport(), () -> "trigger " + Text.quote(what)));
   }
 
   private static long occurrenceOf(ReceivedMessage message) {

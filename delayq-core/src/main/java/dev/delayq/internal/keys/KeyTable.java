@@ -7,6 +7,7 @@ import dev.delayq.internal.format.Rule;
 import dev.delayq.internal.handle.Verdict;
 import dev.delayq.internal.keys.KeyEntry.Stage;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -113,6 +114,19 @@ public final class KeyTable {
   public synchronized List<Found> listRepeating(String prefix, int limit, long now) {
     return soonest(
         entries.repeating().stream().filter(KeyEntry::isStored).toList(), prefix, limit, now);
+  }
+
+  /** Counts the messages that are not parked, between ascending bounds of their due times. */
+  public synchronized List<Long> count(long[] bounds) {
+    long[] counts = new long[bounds.length + 1];
+    for (KeyEntry newest : entries.newest()) {
+      KeyEntry entry = storedOf(newest);
+      if (entry != null && entry.stage != Stage.PARKED && entry.stage != Stage.DOUBTED) {
+        int place = Arrays.binarySearch(bounds, entry.nextDue());
+        counts[place < 0 ? -place - 1 : place + 1]++;
+      }
+    }
+    return Arrays.stream(counts).boxed().toList();
   }
 
   /** Returns the repeating messages whose time has come, by key. */
@@ -257,15 +271,23 @@ public final class KeyTable {
     PriorityQueue<KeyEntry> kept = new PriorityQueue<>(soonest.reversed());
     KeyEntry start = KeyEntry.probe(prefix);
     for (KeyEntry candidate : candidates) {
-      KeyEntry entry = candidate.keyStartsWith(start) ? candidate : null;
-      while (entry != null && !entry.isStored()) {
-        entry = entry.older;
-      }
-      if (entry != null && kept.add(entry) && kept.size() > limit) {
+      KeyEntry entry = candidate.keyStartsWith(start) ? storedOf(candidate) : null;
+      if (entry != null
+          && (kept.size() < limit || soonest.compare(entry, kept.element()) < 0)
+          && kept.add(entry)
+          && kept.size() > limit) {
         kept.remove();
       }
     }
     return kept.stream().sorted(soonest).map(entry -> found(entry, now)).toList();
+  }
+
+  private static @Nullable KeyEntry storedOf(KeyEntry newest) {
+    KeyEntry entry = newest;
+    while (entry != null && !entry.isStored()) {
+      entry = entry.older;
+    }
+    return entry;
   }
 
   private Found found(KeyEntry entry, long now) {

@@ -5,10 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
+import dev.delayq.History;
 import dev.delayq.Message;
 import dev.delayq.Scheduled;
 import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.HeaderNames;
+import dev.delayq.internal.format.HistoryRecord;
 import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
@@ -87,7 +89,9 @@ public final class KeyedScheduler {
         request,
         deadline -> {
           if (request.key().isEmpty()) {
-            return order.next(() -> scheduler.publish(request, headers, deadline));
+            return order
+                .next(() -> scheduler.publish(request, headers, deadline))
+                .thenApply(sentAt -> noteScheduled(request, headers, sentAt));
           }
           return opened != null
               ? publishAndCommit(request, opened, headers, deadline)
@@ -159,8 +163,42 @@ public final class KeyedScheduler {
         () -> "cancel key " + Text.quote(key) + " on " + context.names().name(),
         context.names().keys(),
         key.length(),
-        deadline -> ledger.log().append(cancel, deadline).thenAccept(token -> {}),
+        deadline ->
+            ledger
+                .log()
+                .append(cancel, deadline)
+                .thenAccept(token -> noteCancelled(key, context.now())),
         nothing -> {});
+  }
+
+  /**
+   * Tells the history of a message that has taken effect, and returns the time that it is given.
+   */
+  public long noteScheduled(Request request, DelayHeaders headers, long sentAt) {
+    if (request.isUsers()) {
+      Request.Repeat repeat = request.repeat();
+      context
+          .client()
+          .journal()
+          .add(
+              () ->
+                  HistoryRecord.sent(
+                      History.Kind.SCHEDULED,
+                      sentAt,
+                      request.content(),
+                      headers,
+                      repeat != null
+                          ? repeat.occurrence()
+                          : headers
+                              .times()
+                              .map(DelayHeaders.Times::due)
+                              .orElse(request.timing().dueAt(sentAt))));
+    }
+    return sentAt;
+  }
+
+  public void noteCancelled(String key, long at) {
+    context.client().journal().add(() -> HistoryRecord.cancelled(at, key));
   }
 
   public void checkKeysAllowed() {
@@ -238,7 +276,7 @@ public final class KeyedScheduler {
                       KeyRecord.Event.SCHEDULED, open, due, 1, request.content().id());
               return asMessageFailure(
                       true, ledger.log().append(status, new KeyRecord.Commit(open), deadline))
-                  .thenApply(commit -> sentAt);
+                  .thenApply(commit -> noteScheduled(request, headers.with(claim), sentAt));
             });
   }
 

@@ -13,6 +13,7 @@ import dev.delayq.internal.format.KeyRecord.Token;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.keys.KeyTable.Turn;
 import dev.delayq.internal.schedule.Client;
+import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.schedule.Request;
 import dev.delayq.internal.support.Backoff;
 import dev.delayq.internal.support.Checks;
@@ -21,6 +22,7 @@ import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -38,6 +40,7 @@ import org.slf4j.LoggerFactory;
 public final class PendingKeys {
   private static final Logger LOG = LoggerFactory.getLogger(PendingKeys.class);
   private static final int MAX_LISTED = 10_000;
+  private static final int MAX_BOUNDS = 1_000;
   private static final int CANCELS_AT_ONCE = 1_000;
 
   /** Twice the time for which the broker lets a consumer hold a message. */
@@ -89,17 +92,43 @@ public final class PendingKeys {
     return lookUp(table -> table.find(key, client.now()), client.publishDeadline());
   }
 
+  /** Like {@link #find}, but makes no key stream where there is none. */
+  public Optional<Found> findIfAny(String key) {
+    Checks.key(key);
+    return hasNoStream() ? Optional.empty() : find(key);
+  }
+
+  public List<Long> count(List<Instant> bounds) {
+    Checks.between(
+        "the number of bounds", Checks.given("the bounds", bounds).size(), 0, MAX_BOUNDS);
+    for (int i = 1; i < bounds.size(); i++) {
+      if (!bounds.get(i).isAfter(bounds.get(i - 1))) {
+        throw new IllegalArgumentException(
+            "the bound " + bounds.get(i) + " is not later than the one before it");
+      }
+    }
+    long[] millis = bounds.stream().mapToLong(Instant::toEpochMilli).toArray();
+    return hasNoStream()
+        ? Collections.nCopies(millis.length + 1, 0L)
+        : lookUp(table -> table.count(millis), client.publishDeadline());
+  }
+
   public List<Pending> list(String prefix, int limit) {
     checkListing(prefix, limit);
-    return List.copyOf(
-        lookUp(table -> table.list(prefix, limit, client.now()), client.publishDeadline()));
+    return hasNoStream()
+        ? List.of()
+        : List.copyOf(
+            lookUp(table -> table.list(prefix, limit, client.now()), client.publishDeadline()));
   }
 
   public List<Pending> listRepeating(String prefix, int limit) {
     checkListing(prefix, limit);
-    return List.copyOf(
-        lookUp(
-            table -> table.listRepeating(prefix, limit, client.now()), client.publishDeadline()));
+    return hasNoStream()
+        ? List.of()
+        : List.copyOf(
+            lookUp(
+                table -> table.listRepeating(prefix, limit, client.now()),
+                client.publishDeadline()));
   }
 
   /** Cancels key by key, since one record for them all would have every reader search its table. */
@@ -156,9 +185,9 @@ public final class PendingKeys {
   }
 
   /** Replaces what was found, unless another call was first or the condition no longer holds. */
-  public void replace(@Nullable Found found, Request request, Predicate<KeyTable> condition) {
-    var unused =
-        publishIfFirst(request, openInTurn(request, found, condition, client.publishDeadline()));
+  public Optional<Scheduled> replace(
+      @Nullable Found found, Request request, Predicate<KeyTable> condition) {
+    return publishIfFirst(request, openInTurn(request, found, condition, client.publishDeadline()));
   }
 
   /**
@@ -189,6 +218,22 @@ public final class PendingKeys {
     } finally {
       // The read goes on, and serves the next call.
       answer.cancel(false);
+    }
+  }
+
+  /** Reading the stream would declare it, and looking must change nothing. */
+  private boolean hasNoStream() {
+    client.checkOpen();
+    scheduler.checkKeysAllowed();
+    QueueContext context = scheduler.context();
+    try {
+      return scheduler.ledger().logIfUsed().isEmpty()
+          && context.transport().administration().depths(List.of(context.names().keys())).isEmpty();
+    } catch (DelayQueueException failure) {
+      if (failure.reason() == Reason.ACCESS_REFUSED) {
+        return false;
+      }
+      throw failure;
     }
   }
 

@@ -29,10 +29,15 @@ public sealed interface Declaration {
     PAUSE_MARKER,
     PARKED,
     KEYS,
+    HISTORY,
     DISCARD,
     STRAYS,
     EXPIRING,
-    DEAD_LETTERS
+    DEAD_LETTERS;
+
+    public boolean isStream() {
+      return this == KEYS || this == HISTORY;
+    }
   }
 
   /** A durable queue or exchange. */

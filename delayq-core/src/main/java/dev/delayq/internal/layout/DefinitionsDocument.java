@@ -135,7 +135,7 @@ public record DefinitionsDocument(
 
   private static boolean isOurs(Declaration.Resource resource) {
     return resource.ownership() == Ownership.OURS
-        || (resource instanceof Declaration.Queue queue && queue.role() == Declaration.Role.KEYS);
+        || (resource instanceof Declaration.Queue queue && queue.role().isStream());
   }
 
   /**
@@ -169,6 +169,15 @@ public record DefinitionsDocument(
       String maxAge = KeyRecord.HISTORY_DAYS + "D";
       policies.add(
           shield(names.keys(), "queues", List.of(literal(names.keys())), "max-age", maxAge));
+    }
+    if (settings.history() != null) {
+      policies.add(
+          shield(
+              names.history(),
+              "queues",
+              List.of(literal(names.history())),
+              "max-age",
+              settings.historyAge()));
     }
     return policies;
   }
@@ -211,6 +220,9 @@ public record DefinitionsDocument(
     }
     read.addAll(List.of(waitQueues(names), literal(names.parked()), literal(names.keys())));
     read.addAll(markersAndPartitions(names));
+    if (provision.settings().history() != null) {
+      read.add(literal(names.history()));
+    }
     provision
         .consumed()
         .forEach(queue -> read.addAll(List.of(literal(queue), literal(names.suspects(queue)))));

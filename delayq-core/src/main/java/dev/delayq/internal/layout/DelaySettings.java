@@ -1,5 +1,6 @@
 package dev.delayq.internal.layout;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.delayq.internal.format.ClientNames;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param ownsTarget whether the target is delayq's own queue, and not one that the user named
  * @param provisionedUpTo the longest delay, if this client is to declare nothing
  * @param client the one whose wait queues it shares
+ * @param history for how long its history is kept, if it has one
  */
 public record DelaySettings(
     ResourceNames names,
@@ -31,7 +33,8 @@ public record DelaySettings(
     @Nullable Duration queueTtl,
     DelayUnit precision,
     @Nullable Duration provisionedUpTo,
-    @Nullable ClientNames client) {
+    @Nullable ClientNames client,
+    @Nullable Duration history) {
   /** Returns the longest name that an {@code x-death} of its messages can begin with. */
   public RouteNames longestNames() {
     return client != null && client.name().length() > names.name().length() ? client : names;
@@ -47,6 +50,11 @@ public record DelaySettings(
 
   public long longestRounded() {
     return RoutePlanner.roundUp(longestMillis(), precision);
+  }
+
+  /** Returns the retention of its history as a stream's {@code max-age}. */
+  String historyAge() {
+    return requireNonNull(history).plusNanos(999_999_999).toSeconds() + "s";
   }
 
   public boolean mayDeclare() {

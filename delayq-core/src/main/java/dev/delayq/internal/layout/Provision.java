@@ -78,6 +78,9 @@ public record Provision(
     if (keys) {
       needs.addAll(topology.toKeys().needs());
     }
+    if (settings.history() != null) {
+      needs.addAll(topology.toHistory(topology.own()).needs());
+    }
     return needs.stream().flatMap(group -> group.all(Declaration.class));
   }
 }

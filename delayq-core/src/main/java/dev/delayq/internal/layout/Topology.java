@@ -47,7 +47,7 @@ public final class Topology {
     this.own = WaitQueues.own(names, settings.layoutRecord());
     this.shared = shared;
     this.toParked = viaEntry(parkedQueue());
-    this.toKeys = viaEntry(keyStream());
+    this.toKeys = viaEntry(stream(names.keys(), Role.KEYS, KeyRecord.HISTORY_DAYS + "D"));
   }
 
   public DelaySettings settings() {
@@ -69,6 +69,15 @@ public final class Topology {
 
   public PublishRoute toKeys() {
     return toKeys;
+  }
+
+  /** The stream's group has another owner, so that its faults are not the delay queue's. */
+  public PublishRoute toHistory(Object owner) {
+    return viaEntry(historyStream(), owner);
+  }
+
+  public Declaration.Queue historyStream() {
+    return stream(names.history(), Role.HISTORY, settings.historyAge());
   }
 
   /** Returns the route to the suspects of a queue that is consumed. */
@@ -223,19 +232,23 @@ public final class Topology {
   }
 
   /** One that exists is taken as it is, however long it keeps its records. */
-  private Declaration.Queue keyStream() {
+  private static Declaration.Queue stream(String name, Role role, String maxAge) {
     return QueueArguments.ofType("stream")
-        .with("x-max-age", KeyRecord.HISTORY_DAYS + "D")
+        .with("x-max-age", maxAge)
         .with("x-stream-max-segment-size-bytes", STREAM_SEGMENT_BYTES)
-        .queue(names.keys(), Role.KEYS, Ownership.ADOPTED);
+        .queue(name, role, Ownership.ADOPTED);
   }
 
   /** Returns the route into a queue that is bound to the entry exchange alone. */
   private PublishRoute viaEntry(Declaration.Queue queue) {
+    return viaEntry(queue, own);
+  }
+
+  private PublishRoute viaEntry(Declaration.Queue queue, Object owner) {
     Destination to = Destination.queue(queue.name());
     Declaration binding = own.entryBinding(to, to.label());
     List<DeclarationGroup> needs =
-        List.of(own.exchanges(), new DeclarationGroup(own, List.of(queue, binding)));
+        List.of(own.exchanges(), new DeclarationGroup(owner, List.of(queue, binding)));
     Map<String, Object> headers = Map.of(HeaderNames.FIRST_STEP, to.label());
     return new PublishRoute(names.entry(), null, headers, null, needs, List.of(), to);
   }

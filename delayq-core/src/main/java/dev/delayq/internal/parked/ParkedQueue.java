@@ -2,14 +2,19 @@ package dev.delayq.internal.parked;
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
+import dev.delayq.History;
+import dev.delayq.Message;
 import dev.delayq.ParkedMessage;
 import dev.delayq.ParkedMessages;
 import dev.delayq.internal.broker.Administration.Browser;
 import dev.delayq.internal.broker.Administration.Unacked;
+import dev.delayq.internal.format.FrameSize;
+import dev.delayq.internal.format.HistoryRecord;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.Pack;
 import dev.delayq.internal.format.ParkedRecord;
+import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.keys.KeyLedger;
 import dev.delayq.internal.keys.KeyLog;
 import dev.delayq.internal.keys.KeyLookup;
@@ -17,6 +22,7 @@ import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Checks;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Futures;
+import dev.delayq.internal.support.Text;
 import dev.delayq.internal.support.Ticker;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +32,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -66,6 +73,38 @@ public final class ParkedQueue implements ParkedMessages {
 
   @Override
   public long replay(Predicate<? super ParkedMessage> filter) {
+    return sendBack(filter, ParkedRecord::content);
+  }
+
+  @Override
+  public long replay(Predicate<? super ParkedMessage> filter, UnaryOperator<Message> edit) {
+    Checks.given("the edit", edit);
+    return sendBack(
+        filter,
+        message ->
+            edited(
+                message, Checks.given("the result of the edit", edit.apply(message.toMessage()))));
+  }
+
+  private UserMessage edited(ParkedRecord parked, Message edit) {
+    if (!edit.id().orElse(parked.id()).equals(parked.id())
+        || !edit.key().or(parked::key).equals(parked.key())
+        || edit.expiration().isPresent()
+        || edit.delayHeader().isPresent()) {
+      throw new IllegalArgumentException(
+          "the edit gives message "
+              + Text.quote(parked.id())
+              + " another id, another key or a delay, so it stays parked; to change those, schedule"
+              + " it anew and discard it");
+    }
+    UserMessage content = UserMessage.of(edit.withId(parked.id()));
+    FrameSize.of(content, context.settings().longestNames())
+        .checkFits(context.transport().frameMax());
+    return content;
+  }
+
+  private long sendBack(
+      Predicate<? super ParkedMessage> filter, Function<ParkedRecord, UserMessage> contentOf) {
     try (KeyRecords records = new KeyRecords();
         Browser browser = browse(filter);
         Replay replay = new Replay(context, browser, records::append)) {
@@ -73,7 +112,8 @@ public final class ParkedQueue implements ParkedMessages {
           browser,
           filter,
           Long.MAX_VALUE,
-          match -> replay.sendBack(match.deliveryTag(), match.matching(), match.others()));
+          match ->
+              replay.sendBack(match.deliveryTag(), match.matching(), match.others(), contentOf));
       return replay.sent();
     }
   }
@@ -89,6 +129,20 @@ public final class ParkedQueue implements ParkedMessages {
           Long.MAX_VALUE,
           match -> {
             replay.keepOnly(match.deliveryTag(), match.others());
+            match
+                .matching()
+                .forEach(
+                    message ->
+                        context
+                            .client()
+                            .journal()
+                            .add(
+                                () ->
+                                    HistoryRecord.of(
+                                        History.Kind.DISCARDED,
+                                        context.now(),
+                                        message.id(),
+                                        message.delayHeaders())));
             match.matching().stream()
                 .flatMap(message -> message.delayHeaders().claim().stream())
                 .forEach(

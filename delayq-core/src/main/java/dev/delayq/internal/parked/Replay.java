@@ -3,10 +3,13 @@ package dev.delayq.internal.parked;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.delayq.DelayQueueException;
+import dev.delayq.History;
 import dev.delayq.internal.broker.Administration.Browser;
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.HistoryRecord;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.ParkedRecord;
+import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.schedule.ConfirmedCall;
@@ -56,12 +59,16 @@ final class Replay implements AutoCloseable {
   }
 
   /** Takes the messages of one broker message: those to send back, and those that stay. */
-  void sendBack(long deliveryTag, List<ParkedRecord> messages, List<ParkedRecord> others) {
+  void sendBack(
+      long deliveryTag,
+      List<ParkedRecord> messages,
+      List<ParkedRecord> others,
+      Function<ParkedRecord, UserMessage> contentOf) {
     List<ConfirmedCall<Long>> copies = new ArrayList<>();
     List<ParkedRecord> staying = new ArrayList<>(others);
     for (ParkedRecord message : messages) {
       if (message.dropReason().isEmpty()) {
-        copies.add(publish(message));
+        copies.add(publish(message, contentOf.apply(message)));
       } else {
         staying.add(message);
         firstLeftParked = leftParked++ == 0 ? Text.quote(message.id()) : firstLeftParked;
@@ -135,10 +142,10 @@ final class Replay implements AutoCloseable {
     awaitConfirms();
   }
 
-  private ConfirmedCall<Long> publish(ParkedRecord message) {
+  private ConfirmedCall<Long> publish(ParkedRecord message, UserMessage content) {
     OutboundMessage copy =
         OutboundMessage.delayed(
-            message.content(),
+            content,
             message.delayHeaders().forAttempt(1),
             Timing.NOW,
             context.layout().backTo(message.queue()),
@@ -153,6 +160,18 @@ final class Replay implements AutoCloseable {
                     (sentAt, failure) -> {
                       if (failure != null) {
                         var unused = record(message, KeyRecord.Event.PARKED, message.attempts());
+                      } else {
+                        context
+                            .client()
+                            .journal()
+                            .add(
+                                () ->
+                                    HistoryRecord.sent(
+                                        History.Kind.REPLAYED,
+                                        sentAt,
+                                        content,
+                                        message.delayHeaders(),
+                                        sentAt));
                       }
                     }),
         () -> "replay message " + Text.quote(message.id()) + ", which stays parked");

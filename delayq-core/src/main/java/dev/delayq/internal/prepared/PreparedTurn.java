@@ -106,11 +106,24 @@ final class PreparedTurn implements PreparedCalls.Turn {
     if (call.content() != null && status == null) {
       throw new IllegalStateException("the message is not stored; call store before commit");
     }
+    long committedAt = client.now();
     // A reader that skips the first record of a cancel takes the second for a replacement.
     KeyRecord.Fact first = status == null ? new KeyRecord.Cancelled(open) : status;
     KeyRecord.Fact second = status == null ? new KeyRecord.Done(open) : new KeyRecord.Commit(open);
     return record(deadline -> scheduler.ledger().log().append(first, second, deadline))
-        .thenAccept(token -> {});
+        .thenAccept(token -> noteCommitted(opened, committedAt));
+  }
+
+  private void noteCommitted(KeyRecord.Claim opened, long at) {
+    UserMessage content = call.content();
+    if (content == null) {
+      scheduler.noteCancelled(call.key(), client.now());
+    } else {
+      Request request =
+          new Request(content, call.keyIfAny(), new Timing.At(call.dueAt()), false, true, null);
+      scheduler.noteScheduled(
+          request, DelayHeaders.blank(settings.names()).with(opened).timed(call.dueAt(), 0), at);
+    }
   }
 
   @Override

@@ -17,6 +17,7 @@ import dev.delayq.internal.support.Futures;
 import dev.delayq.internal.support.InFlightLimiter;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -32,6 +33,7 @@ public final class Client {
   /** The transport ends each call by its deadline; this is for one that fails to. */
   private static final long SLACK_NANOS = SECONDS.toNanos(2);
 
+  private static final Duration TIME_FOR_LAST_EVENTS = Duration.ofSeconds(2);
   private static final Duration TIME_FOR_LAST_RECORDS = Duration.ofMillis(450);
 
   public static final Health CLOSED =
@@ -48,6 +50,7 @@ public final class Client {
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean closing = new AtomicBoolean();
   private final List<Supplier<List<Health.Problem>>> problems = new CopyOnWriteArrayList<>();
+  private volatile Journal journal = Journal.OFF;
   private volatile boolean closed;
 
   public Client(ClientSettings settings, Transport transport, InFlightLimiter.Room room) {
@@ -164,6 +167,19 @@ public final class Client {
     problems.add(source);
   }
 
+  public void keep(Journal kept) {
+    journal = kept;
+  }
+
+  public Journal journal() {
+    return journal;
+  }
+
+  /** Waits for the journal to write what it holds, but never fails for it. */
+  public void flushJournal(Deadline deadline) {
+    awaitQuietly(journal.flush(), deadline);
+  }
+
   public Health health() {
     return closing.get()
         ? CLOSED
@@ -194,11 +210,22 @@ public final class Client {
       queues.forEach(each -> each.transport.closeConsumers(deadline));
       queues.forEach(each -> each.closed = true);
       queues.forEach(each -> each.limiter.awaitEmpty(deadline));
+      List<CompletableFuture<?>> flushes = new ArrayList<>();
+      queues.forEach(each -> flushes.add(each.journal.flush()));
+      Deadline flushed = deadline.orSooner(Deadline.after(TIME_FOR_LAST_EVENTS));
+      flushes.forEach(flush -> awaitQuietly(flush, flushed));
+      queues.forEach(each -> each.journal.close());
       Deadline written = Deadline.after(TIME_FOR_LAST_RECORDS);
       queues.forEach(each -> each.transport.close(written));
     } finally {
       queues.forEach(each -> each.ended.countDown());
     }
+  }
+
+  private static void awaitQuietly(CompletableFuture<?> future, Deadline deadline) {
+    CountDownLatch done = new CountDownLatch(1);
+    Futures.whenDone(future, (result, failure) -> done.countDown());
+    var unused = deadline.await(done);
   }
 
   private void acquire(ConfirmedCall<?> call, Deadline deadline) {

@@ -85,7 +85,8 @@ record Leg(ResourceNames owner, String queue, long restMillis) {
             null,
             DelayUnit.TEN_MILLIS,
             mayDeclare ? null : Checks.LONGEST_DELAY,
-            client),
+            client,
+            null),
         shared);
   }
 

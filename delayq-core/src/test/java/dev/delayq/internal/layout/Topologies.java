@@ -35,6 +35,7 @@ public final class Topologies {
             null,
             DelayUnit.HUNDRED_MILLIS,
             null,
+            null,
             null));
   }
 }

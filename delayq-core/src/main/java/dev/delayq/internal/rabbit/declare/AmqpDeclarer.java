@@ -100,14 +100,14 @@ final class AmqpDeclarer implements Declarer {
                 channel.exchangeDeclare(
                     exchange.name(), exchange.type(), true, false, exchange.arguments()));
       } else if (resource instanceof Declaration.Queue queue) {
-        boolean isStream = queue.role() == Declaration.Role.KEYS;
+        boolean isStream = queue.role().isStream();
         boolean isNew =
             ((queue.ownership() == Ownership.OURS || isStream) && rpc.cannotLookUp(queue.name()))
                 || !isOnBroker(rpc, queue);
         if (isNew && isStream && rpc.isAmazonMq()) {
           throw new DelayQueueException(
               Reason.REFUSED,
-              "Keys and recurring jobs need the stream "
+              "Keys, recurring jobs and history need the stream "
                   + Text.quote(queue.name())
                   + ", and Amazon MQ says that creating a stream loses data. Do without them on"
                   + " this broker; see docs/hosted-brokers.md",

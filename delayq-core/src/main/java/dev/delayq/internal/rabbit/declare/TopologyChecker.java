@@ -4,7 +4,6 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.layout.Declaration.Ownership;
-import dev.delayq.internal.layout.Declaration.Role;
 import dev.delayq.internal.layout.DeclarationGroup;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Ticker;
@@ -80,7 +79,7 @@ final class TopologyChecker {
         .anyMatch(
             each ->
                 each.ownership() != Ownership.OURS
-                    && !(each instanceof Declaration.Queue queue && queue.role() == Role.KEYS));
+                    && !(each instanceof Declaration.Queue queue && queue.role().isStream()));
   }
 
   private void check(Collection<DeclarationGroup> groups, Predicate<DeclarationGroup> binds) {

@@ -129,6 +129,11 @@ public final class TopologyManager {
     var unused = declareWhile(failure -> keepsTrying(groups, failure), groups, false, 1);
   }
 
+  /** Runs a look at the broker that no publish waits for. */
+  public void check(Runnable look) {
+    checks.execute(look);
+  }
+
   /** Has all the groups of these groups' owners checked, after a sign that one was deleted. */
   public void checkAll(List<DeclarationGroup> groups) {
     owners(groups).forEach(KeptTopology::checkAll);

@@ -50,7 +50,7 @@ public record HealthReport(String status, Map<String, Object> details) {
       case ROUTE_FAILING, REPUBLISH_FAILING, CONSUMER_UNSUBSCRIBED, KEY_STREAM_UNREACHABLE -> false;
       // Work is slow, and a restart would begin it anew.
       case CONSUMER_STALLED, CONSUMER_TIMEOUT, CALLBACKS_BLOCKED, KEY_STREAM_CATCHING_UP -> false;
-      case MESSAGES_LATE, NO_CONSUMER -> false;
+      case MESSAGES_LATE, NO_CONSUMER, HISTORY_INCOMPLETE -> false;
       // It takes a person to decide, or to mend the rule.
       case KEY_RECORDS_MISSING, RECURRENCE_OVERDUE, RECURRENCE_FAILING -> false;
     };
