@@ -105,6 +105,24 @@ class FleetIT extends BrokerTestBase {
   }
 
   @Test
+  void moreQueuesCostNoMoreRequestsOrConnections() throws Exception {
+    List<String> names = List.of("a", "b", "c", "d");
+    vhost.request(
+        "POST",
+        "definitions",
+        vhost.run("definitions a --up-to 1s --precision 1s --and b --and c --and d").ok().out());
+    try (CountingApi api = new CountingApi(vhost);
+        Fleet fleet = Fleet.ofVirtualHost(vhost.uri("guest:guest"), api.uri())) {
+      assertThat(fleet.queues()).map(Summary::name).isEqualTo(names);
+      assertThat(api.requests).hasSize(5);
+
+      names.forEach(name -> fleet.look(name, queue -> queue.admin().pending("", 1)));
+      eventually(() -> assertThat(connections()).isBetween(1, 4));
+    }
+    eventually(() -> assertThat(connections()).isZero());
+  }
+
+  @Test
   void aDeliveryLimitMakesBrowsingUnsafe() {
     vhost.client();
     vhost.policy("policies", "limit", "{'delivery-limit':7}");
@@ -199,6 +217,10 @@ class FleetIT extends BrokerTestBase {
 
   private Fleet virtualHost() {
     return Fleet.ofVirtualHost(vhost.uri("guest:guest"), Nodes.shared().managementUri());
+  }
+
+  private int connections() {
+    return vhost.send("GET", "vhosts/~/connections", "").size();
   }
 
   private void park(DelayQueue queue) {

@@ -113,7 +113,7 @@ final class ApplicationFleet implements Fleet {
     own.forEach(
         (name, queue) -> {
           Listing.Row row = rows.get(name);
-          boolean hasHistory = false;
+          boolean hasHistory = keepsHistory(queue);
           Summary summary =
               found == null || row == null
                   ? ofClient(name, queue, hasHistory, whyNoRow)
@@ -156,6 +156,14 @@ final class ApplicationFleet implements Fleet {
       return summary.withPaused(Outages.requireNone(queue).admin().isPaused());
     } catch (DelayQueueException | IllegalStateException unreachableOrClosed) {
       return summary;
+    }
+  }
+
+  private static boolean keepsHistory(DelayQueue queue) {
+    try {
+      return queue.admin().keepsHistory();
+    } catch (IllegalStateException closed) {
+      return false;
     }
   }
 }

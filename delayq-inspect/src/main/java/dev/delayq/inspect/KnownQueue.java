@@ -12,12 +12,15 @@ import dev.delayq.inspect.doctor.DoctorReport;
 import dev.delayq.inspect.doctor.RecurrenceCheck;
 import dev.delayq.inspect.support.Failure;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the broker's records tell of one delay queue: enough to build a client of it.
  *
  * @param clients those whose wait queues it may share now
+ * @param history its retention, or null if it has none
  * @param mayDeclare false if a declaration could take over a queue that is not delayq's, or give it
  *     a layout that it never had
  */
@@ -25,7 +28,7 @@ record KnownQueue(
     String name,
     RecordedLayout layout,
     List<String> clients,
-    boolean hasHistory,
+    @Nullable Duration history,
     boolean mayDeclare) {
 
   static KnownQueue of(String name, Inventory inventory) {
@@ -43,7 +46,7 @@ record KnownQueue(
         name,
         layout,
         records.currentClients(),
-        inventory.hasHistory(name),
+        inventory.history(name).orElse(null),
         records.currentClients().size() <= 1
             && (!layout.ownsTarget() || inventory.hasOwnTarget(name)));
   }
@@ -59,7 +62,7 @@ record KnownQueue(
 
   /** Leaves out the client, since what shares its wait queues consumes its strays. */
   DelayQueue.Builder builder() {
-    return layout.builder(name);
+    return history == null ? layout.builder(name) : layout.builder(name).history(history);
   }
 
   DelayQueue.Builder sharingBuilder() {

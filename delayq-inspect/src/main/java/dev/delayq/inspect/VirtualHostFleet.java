@@ -130,7 +130,10 @@ final class VirtualHostFleet implements Fleet {
     return counter.count(census).rows().stream()
         .map(
             row ->
-                of.of(row, census.inventory().hasHistory(row.name()), changes.include(row.name())))
+                of.of(
+                    row,
+                    census.inventory().history(row.name()).isPresent(),
+                    changes.include(row.name())))
         .toList();
   }
 }

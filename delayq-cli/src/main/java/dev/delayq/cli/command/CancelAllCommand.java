@@ -19,6 +19,11 @@ final class CancelAllCommand extends LookUpCommand {
   @Mixin final Confirmation confirmation = new Confirmation();
 
   @Override
+  boolean usesHistory() {
+    return true;
+  }
+
+  @Override
   public void run() {
     MessageOptions.requireDecoded("PREFIX", prefix);
     if (prefix.isEmpty()) {

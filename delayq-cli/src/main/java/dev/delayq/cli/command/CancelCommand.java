@@ -20,6 +20,11 @@ final class CancelCommand extends QueueCommand {
   String key = "";
 
   @Override
+  boolean usesHistory() {
+    return true;
+  }
+
+  @Override
   public void run() {
     MessageOptions.requireDecoded("KEY", key);
     QuickLookUp before;

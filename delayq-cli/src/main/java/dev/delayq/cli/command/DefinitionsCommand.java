@@ -153,6 +153,13 @@ final class DefinitionsCommand extends BaseCommand {
     @Option(names = "--own-wait-queues", description = "The application's ownWaitQueues.")
     boolean ownWaitQueues;
 
+    @Option(
+        names = "--history",
+        paramLabel = "RETENTION",
+        parameterConsumer = DelayOption.class,
+        description = "The application's history: add its stream.")
+    @Nullable Duration history;
+
     Definitions definitions(String uri, Duration upTo) {
       if (!recurringJobs.isEmpty() && (withoutKeys || layout.targetExchange != null)) {
         throw CliException.usage(
@@ -160,6 +167,7 @@ final class DefinitionsCommand extends BaseCommand {
                 .formatted(withoutKeys ? "--without-keys" : "--target-exchange"));
       }
       DelayQueue.Builder builder = layout.builder(name).uri(uri);
+      builder = history == null ? builder : builder.history(history);
       Definitions definitions =
           (ownWaitQueues ? builder.ownWaitQueues() : builder).definitions(upTo);
       for (String consumerQueue : consumerQueues) {

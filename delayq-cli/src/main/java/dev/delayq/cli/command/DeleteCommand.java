@@ -65,7 +65,8 @@ final class DeleteCommand extends QueueCommand {
       String jobs =
           jobQueues.isEmpty() ? "" : ", and " + Text.count(jobQueues.size(), "recurring job");
       confirmation.require(
-          terminal(), () -> "Delete " + describe() + ", with " + contents(client) + jobs + "?");
+          terminal(),
+          () -> "Delete " + describe() + ", with " + contents(client) + jobs + history() + "?");
       output()
           .withProgress(
               "Deleting",
@@ -92,6 +93,10 @@ final class DeleteCommand extends QueueCommand {
         builder().provisionedUpTo(DelayText.MAX_DELAY).connectLazily().build()) {
       client.admin().delete();
     }
+  }
+
+  private String history() {
+    return hasHistory() ? ", and its history" : "";
   }
 
   /** A queue that the user named stays, and so do the messages in it. */

@@ -28,10 +28,11 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "parked",
-    description = "List, replay or discard the messages that were given up on.",
+    description = "List, replay, edit or discard the messages that were given up on.",
     subcommands = {
       ParkedCommand.ListCommand.class,
       ParkedCommand.ReplayCommand.class,
+      EditParkedCommand.class,
       ParkedCommand.DiscardCommand.class
     })
 final class ParkedCommand extends BaseCommand {
@@ -100,6 +101,11 @@ final class ParkedCommand extends BaseCommand {
     boolean all;
 
     @Override
+    boolean usesHistory() {
+      return true;
+    }
+
+    @Override
     public void run() {
       Tally chosen = new Tally(filter.predicateOrAll(all));
       Map<DropReason, Long> leftParked = new EnumMap<>(DropReason.class);
@@ -149,6 +155,11 @@ final class ParkedCommand extends BaseCommand {
 
     @Option(names = "--all", description = "Discard every parked message.")
     boolean all;
+
+    @Override
+    boolean usesHistory() {
+      return true;
+    }
 
     @Override
     public void run() {

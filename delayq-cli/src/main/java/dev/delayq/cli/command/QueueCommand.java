@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
+import dev.delayq.History;
 import dev.delayq.cli.option.LayoutOptions;
 import dev.delayq.cli.option.ManagementOption;
 import dev.delayq.cli.option.NameConverter;
@@ -51,11 +52,42 @@ abstract class QueueCommand extends BaseCommand {
   private Optional<Inventory> inventory = Optional.empty();
   private Records records = Records.NONE;
   private boolean layoutChosen;
+  private @Nullable Boolean hasHistory;
 
   /** Has neither the native delay nor the client, which only scheduling needs. */
   DelayQueue.Builder builder() {
     chooseLayout();
-    return layout.plainBuilder(name).uri(broker.uri(terminal()));
+    DelayQueue.Builder builder = layout.plainBuilder(name).uri(broker.uri(terminal()));
+    return usesHistory() && hasHistory()
+        ? builder.history(
+            inventory.flatMap(all -> all.history(name)).orElse(Inventory.ANY_RETENTION))
+        : builder;
+  }
+
+  /** Whether it reads the history, or does what a history records. */
+  boolean usesHistory() {
+    return false;
+  }
+
+  /** The stream is the only sign that the application has turned history on. */
+  boolean hasHistory() {
+    if (hasHistory == null) {
+      hasHistory =
+          inventory()
+              .map(all -> all.history(name).isPresent())
+              .orElseGet(() -> address().hasHistory(name));
+    }
+    return hasHistory;
+  }
+
+  History historyOf(DelayQueue client, String otherwise) {
+    if (!client.admin().keepsHistory()) {
+      throw new CliException(
+          ExitCode.NOT_FOUND,
+          "Delay queue %s has no history, or this user may not read it. Turn it on with history(retention) in the application, and it has what is scheduled from then on. %s"
+              .formatted(describe(), otherwise));
+    }
+    return client.admin().history();
   }
 
   /** Adds the client. What it builds consumes the client's strays. */

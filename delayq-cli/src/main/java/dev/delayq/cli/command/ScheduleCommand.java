@@ -47,6 +47,11 @@ final class ScheduleCommand extends QueueCommand {
   @Nullable Duration provisionedUpTo;
 
   @Override
+  boolean usesHistory() {
+    return true;
+  }
+
+  @Override
   public void run() {
     Function<DelayQueue, Scheduled> call =
         scheduleCall(messageOptions.message(terminal().in(), output()::note));
@@ -54,17 +59,26 @@ final class ScheduleCommand extends QueueCommand {
         provisionedUpTo == null
             ? sendAsPermitted(call)
             : send(sharingBuilder().provisionedUpTo(provisionedUpTo), call);
-    ObjectNode json =
-        json()
-            .put("id", receipt.id())
-            .put("delayMillis", receipt.delay().toMillis())
-            .put("dueAt", receipt.dueAt().toString())
-            .put("cappedByQueueTtl", receipt.cappedByQueueTtl());
     String delay =
         DelayText.format(receipt.delay())
             + (receipt.cappedByQueueTtl() ? " (capped by --queue-ttl)" : "");
     String line = "Scheduled %s on %s, due in %s at %s";
-    output().result(json, line.formatted(receipt.id(), name, delay, receipt.dueAt()));
+    output()
+        .result(addTo(json(), receipt), line.formatted(receipt.id(), name, delay, receipt.dueAt()));
+  }
+
+  static ObjectNode addTo(ObjectNode json, Scheduled receipt) {
+    return json.put("id", receipt.id())
+        .put("delayMillis", receipt.delay().toMillis())
+        .put("dueAt", receipt.dueAt().toString())
+        .put("cappedByQueueTtl", receipt.cappedByQueueTtl());
+  }
+
+  static CliException noSingleTime(boolean hasBoth) {
+    return CliException.usage(
+        hasBoth
+            ? "Give either a DELAY or --at TIME, not both; put quotes around a TIME with spaces"
+            : "Say when with either a DELAY, such as 30m, or --at TIME");
   }
 
   private Function<DelayQueue, Scheduled> scheduleCall(Message message) {
@@ -76,11 +90,8 @@ final class ScheduleCommand extends QueueCommand {
       return client -> client.schedule(message, delay);
     } else if (at == null && (layout.queueTtl != null || message.delayHeader().isPresent())) {
       return client -> client.schedule(message);
-    } else if (at != null) {
-      throw CliException.usage(
-          "Give either a DELAY or --at TIME, not both; put quotes around a TIME with spaces");
     }
-    throw CliException.usage("Say when with either a DELAY, such as 30m, or --at TIME");
+    throw noSingleTime(at != null);
   }
 
   /** Declares the wait queues if the user may configure them, else uses those that exist. */

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.inspect.support.Text;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.DoubleConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -65,6 +66,13 @@ public final class Output {
       String activity, Predicate<M> filter, Function<Predicate<M>, T> task) {
     try (Progress progress = new Progress(terminal, activity)) {
       return task.apply(progress.counting(filter));
+    }
+  }
+
+  /** Runs a task that tells what share of it is done, and shows that. */
+  public <T> T withShareDone(String activity, Function<DoubleConsumer, T> task) {
+    try (Progress progress = new Progress(terminal, activity)) {
+      return task.apply(progress::done);
     }
   }
 }

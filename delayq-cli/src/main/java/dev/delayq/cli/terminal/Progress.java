@@ -14,6 +14,7 @@ final class Progress implements AutoCloseable {
   private final long startedAt = System.nanoTime();
   private final AtomicLong messages = new AtomicLong();
   private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+  private volatile int percent = -1;
   private int shownWidth;
   private boolean closed;
 
@@ -33,6 +34,11 @@ final class Progress implements AutoCloseable {
     };
   }
 
+  /** Takes the share that is done, from 0 to 1. */
+  void done(double share) {
+    percent = (int) (100 * share);
+  }
+
   @Override
   public synchronized void close() {
     closed = true;
@@ -50,7 +56,7 @@ final class Progress implements AutoCloseable {
     long read = messages.get();
     long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startedAt);
     String count = read == 0 ? "" : Text.count(read, "message") + " read, ";
-    String line = activity + "... " + count + seconds + "s";
+    String line = activity + "... " + count + (percent < 0 ? "" : percent + "%, ") + seconds + "s";
     if (terminal.interactive()) {
       terminal.err().print("\r" + line);
       terminal.err().flush();

@@ -10,6 +10,7 @@ import com.rabbitmq.client.Channel;
 import dev.delayq.DelayQueue;
 import dev.delayq.Message;
 import dev.delayq.cli.BrokerTestBase;
+import dev.delayq.cli.CountingApi;
 import dev.delayq.cli.Nodes;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
@@ -111,6 +112,20 @@ class StatusIT extends BrokerTestBase {
     assertThat(vhost.run(STATUS).ok().json().required("waitQueues"))
         .isEqualTo(withApi.required("waitQueues"));
     repeatUntilLoggedAsMissing("orders.wait.5m", () -> vhost.run(STATUS).ok());
+  }
+
+  @Test
+  void aCountReadsTheListOfQueuesAndTheirStatisticsOnce() throws Exception {
+    vhost.client(builder -> builder.sharedWaitQueues("shop")).schedule("a", Duration.ofHours(1));
+
+    try (CountingApi api = new CountingApi(vhost)) {
+      vhost.run(STATUS + " --management-uri " + api.uri()).ok();
+
+      assertThat(api.requests)
+          .filteredOn(path -> path.startsWith("queues/" + vhost.name + "?"))
+          .as("one list for the layout, and then one of each for the count")
+          .hasSize(3);
+    }
   }
 
   @Test

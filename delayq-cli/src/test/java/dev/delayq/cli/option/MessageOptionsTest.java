@@ -3,12 +3,14 @@ package dev.delayq.cli.option;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.rabbitmq.client.AMQP;
 import dev.delayq.Message;
 import dev.delayq.cli.terminal.CliException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,6 +68,32 @@ class MessageOptionsTest {
     assertThat(message.body()).containsExactly(0xE9);
     assertThatThrownBy(() -> message("--body=x", "--content-type=a/b", "-H", "Content-Type: c/d"))
         .hasMessageContaining("not both");
+  }
+
+  @Test
+  void anEditKeepsWhatItDoesNotNameAndWritesTextInTheMessagesCharset() {
+    Message original =
+        Message.of("a").withContentType("text/csv;charset=latin1").withHeader("kept", 1);
+
+    Message edited = edit("--body=é").apply(original);
+
+    assertThat(edited.body()).containsExactly(0xE9);
+    assertThat(edited.headers()).isEqualTo(Map.of("kept", 1));
+    assertThat(edit("-H", "a=b").apply(original).text()).isEqualTo("a");
+  }
+
+  @Test
+  void anEditDoesNotPassTextOffAsCompressed() {
+    Message zipped =
+        Message.from(
+            new AMQP.BasicProperties.Builder().contentEncoding("gzip").build(), new byte[1]);
+
+    assertThatThrownBy(() -> edit("--body=x").apply(zipped)).hasMessageContaining("--body-file");
+  }
+
+  private UnaryOperator<Message> edit(String... arguments) {
+    return CommandLine.populateCommand(new ContentOptions(), arguments)
+        .edit(InputStream.nullInputStream(), notes::add);
   }
 
   private Message message(String... arguments) {

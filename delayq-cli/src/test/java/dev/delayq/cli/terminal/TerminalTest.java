@@ -35,6 +35,8 @@ class TerminalTest {
       await()
           .atMost(VirtualHost.TIMEOUT)
           .until(() -> err.toString().contains("\rReplaying... 1 message read"));
+      progress.done(0.425);
+      await().atMost(VirtualHost.TIMEOUT).until(() -> err.toString().contains(" 42%, "));
     }
     assertThat(err.toString()).endsWith(" \r");
   }

@@ -1,8 +1,11 @@
 package dev.delayq.inspect.broker;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.DefaultConsumer;
 import dev.delayq.DelayQueueException;
+import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.rabbit.BrokerUri;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +35,36 @@ public final class BrokerAddress {
   public boolean isInCluster(String cluster, String delayQueue) {
     try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
       return connection.clusterName().equals(cluster);
+    } catch (DelayQueueException unreachable) {
+      return false;
+    }
+  }
+
+  /** True only if the broker says so. */
+  public boolean lacksKeys(String delayQueue) {
+    String stream = new ResourceNames(delayQueue).keys();
+    try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
+      return connection.replyCode(channel -> channel.queueDeclarePassive(stream)) == AMQP.NOT_FOUND;
+    } catch (DelayQueueException unreachable) {
+      return false;
+    }
+  }
+
+  /** False also if it cannot be reached, or the user may not read the history. */
+  public boolean hasHistory(String delayQueue) {
+    String stream = new ResourceNames(delayQueue).history();
+    try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
+      int code = connection.replyCode(channel -> channel.queueDeclarePassive(stream));
+      if (code == AMQP.ACCESS_REFUSED) {
+        // On some releases a passive declare needs a permission that reading does not.
+        code =
+            connection.replyCode(
+                channel -> {
+                  channel.basicQos(1);
+                  channel.basicConsume(stream, false, new DefaultConsumer(channel));
+                });
+      }
+      return code != AMQP.NOT_FOUND && code != AMQP.ACCESS_REFUSED;
     } catch (DelayQueueException unreachable) {
       return false;
     }

@@ -213,15 +213,17 @@ public record ExpectedTopology(
   }
 
   private static Definitions everything(DelayQueue.Builder builder) {
-    return builder.precision(Duration.ofMillis(10)).definitions(DelayText.MAX_DELAY).withGroups();
+    return builder
+        .precision(Duration.ofMillis(10))
+        .history(Inventory.ANY_RETENTION)
+        .definitions(DelayText.MAX_DELAY)
+        .withGroups();
   }
 
   private static Stream<Declaration.Queue> ownedQueues(Definitions definitions) {
     return declarations(definitions, Declaration.Queue.class)
         .filter(
-            queue ->
-                queue.ownership() == Declaration.Ownership.OURS
-                    || queue.role() == Declaration.Role.KEYS);
+            queue -> queue.ownership() == Declaration.Ownership.OURS || queue.role().isStream());
   }
 
   private static <T> Stream<T> declarations(Definitions definitions, Class<T> type) {

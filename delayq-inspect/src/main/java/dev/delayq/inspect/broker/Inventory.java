@@ -1,11 +1,13 @@
 package dev.delayq.inspect.broker;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.delayq.inspect.support.DelayText;
 import dev.delayq.inspect.support.Json;
 import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.LayoutRecord;
 import dev.delayq.internal.format.ResourceNames;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,11 @@ import java.util.stream.Stream;
  * @param queues the arguments and the state of each queue, by name
  */
 public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
+  /** For a client of a history that exists, which is taken as it is. */
+  public static final Duration ANY_RETENTION = Duration.ofDays(7);
+
+  private static final Pattern SECONDS = Pattern.compile("([0-9]{1,10})s");
+  private static final Pattern HISTORY = Pattern.compile("(.+)\\.history/all");
   private static final Pattern OWN_QUEUE =
       Pattern.compile(
           "(.+?)(?:\\.parked|\\.(?:suspects|groups|paused)/.+|" + ResourceNames.WAIT_SUFFIX + ")");
@@ -53,6 +60,12 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
         names.add(own.group(1));
       }
       ownerOfJobQueue(queue).ifPresent(owner -> names.add(owner));
+      Matcher history = HISTORY.matcher(queue);
+      if (history.matches()
+          && isAllowed(history.group(1))
+          && history(history.group(1)).isPresent()) {
+        names.add(history.group(1));
+      }
     }
     names.removeIf(name -> !isAllowed(name));
     return names;
@@ -122,8 +135,20 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
     return queues.containsKey(new ResourceNames(name).keys());
   }
 
-  public boolean hasHistory(String name) {
-    return queues.containsKey(name + ".history/all");
+  /** Returns the retention that its history was created with. Empty if it has no history. */
+  public Optional<Duration> history(String name) {
+    String stream = new ResourceNames(name).history();
+    Matcher seconds = SECONDS.matcher(argument(stream, "x-max-age").asText());
+    return Optional.of(
+            seconds.matches()
+                ? Duration.ofSeconds(Long.parseLong(seconds.group(1)))
+                : ANY_RETENTION)
+        .map(
+            kept ->
+                kept.toMinutes() < 1 || kept.compareTo(DelayText.MAX_DELAY) > 0
+                    ? ANY_RETENTION
+                    : kept)
+        .filter(any -> argument(stream, "x-queue-type").asText().equals("stream"));
   }
 
   public boolean hasPauseMarker(String name) {

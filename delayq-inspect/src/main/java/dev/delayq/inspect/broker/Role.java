@@ -15,6 +15,8 @@ public enum Role {
   PAUSE_MARKER,
   PARKED,
   KEYS,
+  /** No message depends on it. */
+  HISTORY,
   DISCARD,
   /** A client's queue for the messages whose next queue was missing. */
   STRAYS,
@@ -22,5 +24,9 @@ public enum Role {
   UNROUTED,
   EXPIRING,
   /** Any other queue in the virtual host, such as one behind the target exchange. */
-  OTHER
+  OTHER;
+
+  public boolean isStream() {
+    return this == KEYS || this == HISTORY;
+  }
 }

@@ -111,8 +111,7 @@ record ActualTopology(
         .filter(queue -> !queue.isDown() && !leaderless.test(queue.name()))
         .filter(
             queue ->
-                !queue.hasEffectivePolicy()
-                    || (!queue.hasStatistics() && queue.role() != Role.KEYS))
+                !queue.hasEffectivePolicy() || (!queue.hasStatistics() && !queue.role().isStream()))
         .count();
   }
 }

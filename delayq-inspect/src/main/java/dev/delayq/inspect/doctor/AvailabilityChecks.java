@@ -48,7 +48,13 @@ record AvailabilityChecks(
     List<String> offline = queue.offlineNodes();
     String nodes =
         offline.isEmpty() ? queue.metadata().path("node").asText() : String.join(", ", offline);
-    if (queue.isDown()) {
+    if (queue.isDown() && queue.role() == Role.HISTORY) {
+      findings.warning(
+          Code.QUEUE_DOWN,
+          queue.name(),
+          "The history's stream is down, so it will have a gap. Messages are not affected.",
+          "Bring back " + nodes + ".");
+    } else if (queue.isDown()) {
       findings.add(down(queue, nodes));
     } else if (!offline.isEmpty() && queue.metadata().has("online")) {
       findings.warning(
@@ -116,7 +122,7 @@ record AvailabilityChecks(
     int members = queue.nodes("members").size();
     if (members > 0 && members < minReplicas) {
       String command =
-          queue.role() == Role.KEYS ? "rabbitmq-streams add_replica" : "rabbitmq-queues add_member";
+          queue.role().isStream() ? "rabbitmq-streams add_replica" : "rabbitmq-queues add_member";
       findings.warning(
           Code.TOO_FEW_REPLICAS,
           queue.name(),

@@ -42,6 +42,8 @@ record PolicyChecks(
   private void check(QueueInfo queue) {
     switch (queue.role()) {
       case KEYS -> checkRetention(queue);
+      // A policy is the way to change how much it keeps.
+      case HISTORY -> {}
       case USER_TARGET, DISCARD -> checkExpires(queue);
       case UNROUTED -> checkUnrouted(queue);
       case PAUSE_MARKER -> checkPauseMarker(queue);

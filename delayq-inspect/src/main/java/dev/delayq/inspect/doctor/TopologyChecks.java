@@ -145,10 +145,15 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
 
   private void checkBindings(boolean provisioned) {
     for (Binding binding : missingBindings(provisioned)) {
-      findings.error(
+      boolean ofHistory = expected.roleOf(binding.destination()) == Role.HISTORY;
+      findings.add(
+          Severity.errorIf(!ofHistory),
           Code.MISSING_BINDING,
           binding.source() + " -> " + binding.destination(),
-          "A binding is missing, so messages that need it are refused or held.",
+          ofHistory
+              ? "The history's binding is missing, so nothing is recorded. Messages are not"
+                  + " affected."
+              : "A binding is missing, so messages that need it are refused or held.",
           DECLARE);
     }
   }
@@ -178,7 +183,7 @@ record TopologyChecks(ExpectedTopology expected, ActualTopology actual, Findings
 
   private void checkArguments(QueueInfo queue) {
     Map<String, Object> arguments = expected.queues().get(queue.name());
-    if (arguments == null) {
+    if (arguments == null || queue.role() == Role.HISTORY) {
       return;
     }
     JsonNode declared = Json.of(arguments);
