@@ -123,7 +123,8 @@ public interface History {
   /**
    * Has a key's waiting message fall due at another time, at attempt 1 and with the same id.
    *
-   * @return empty if the key has no {@linkplain Pending.State#WAITING waiting} message
+   * @return empty if the key has no {@linkplain Pending.State#WAITING waiting} message, or that is
+   *     due within 5 seconds anyway
    * @throws DelayQueueException with {@code NOT_FOUND} if the history does not have the message
    * @throws IllegalArgumentException if it is the key of a schedule or a recurring job
    */

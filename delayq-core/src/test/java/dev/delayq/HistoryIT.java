@@ -5,6 +5,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.delayq.devbroker.LocalNode;
+import dev.delayq.devbroker.TcpProxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -77,12 +78,8 @@ class HistoryIT {
 
     test.provision(test.builder().history(ofHours(1)).definitions(ofMillis(100)), directory);
 
-    // Whether its two events were kept or dropped depends on when the stream came.
-    Eventually.holds(
-        () -> {
-          History.Timeline timeline = everything(queue).ofId("m");
-          assertThat(timeline.events().size() == 2).isEqualTo(timeline.coverage().gaps().isEmpty());
-        });
+    Eventually.holds(() -> assertThat(everything(queue).ofId("m").events()).hasSize(2));
+    assertThat(everything(queue).ofId("m").coverage().gaps()).isEmpty();
     assertThat(node.ctl("list_policies", "-p", virtualHost)).contains("3600s");
   }
 
@@ -106,6 +103,29 @@ class HistoryIT {
     assertThat(everything(queue).ofId("after").events()).isEmpty();
     queue.close();
     assertThat(test.exists(stream)).isFalse();
+  }
+
+  @Test
+  void messagesGoOnWhileTheHistoryIsNotConfirmed() {
+    TcpProxy proxy = test.proxy();
+    DelayQueue queue =
+        test.open(
+            DelayQueue.builder()
+                .connectionFactory(test.factoryDiverting("history", proxy))
+                .name(test.name)
+                .history(ofHours(1)));
+    Recorder handler = test.consume(queue);
+    everything(queue).ofId("any");
+    proxy.holdRequests();
+
+    queue.schedule(Message.of("m").withId("m").withKey("k"), ofMillis(100));
+    handler.await("m");
+    assertThat(queue.health().problems())
+        .map(Health.Problem::kind)
+        .isSubsetOf(Health.Kind.HISTORY_INCOMPLETE);
+
+    proxy.releaseRequests();
+    Eventually.holds(() -> assertThat(everything(queue).ofId("m").events()).hasSize(2));
   }
 
   @Test

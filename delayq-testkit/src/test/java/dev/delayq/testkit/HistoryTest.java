@@ -2,6 +2,7 @@ package dev.delayq.testkit;
 
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -101,6 +102,39 @@ class HistoryTest {
   }
 
   @Test
+  void aMessageThatIsAboutToFallDueIsNotMoved() {
+    queue.schedule(Message.of("m").withKey("k"), ofSeconds(4));
+
+    assertThat(history.move("k", start.plus(ofDays(1)))).isEmpty();
+    assertThat(queue.find("k").orElseThrow().dueAt()).contains(start.plusSeconds(4));
+  }
+
+  @Test
+  void aMessageThatWasEditedWithNoRecordIsNotMovedWithItsOldBody() {
+    queue.consume(
+        delivery -> {
+          if (delivery.text().equals("bad")) {
+            delivery.park("no");
+          } else {
+            delivery.snooze(ofHours(1));
+          }
+        });
+    queue.schedule(Message.of("bad").withKey("k"), Duration.ZERO);
+    broker.advance(ofSeconds(1));
+    assertThat(history.message("k").orElseThrow().text()).isEqualTo("bad");
+
+    broker
+        .connect(DelayQueue.builder().name("orders"))
+        .admin()
+        .parked()
+        .replay(any -> true, message -> message.withBody("good"));
+    broker.advance(ofSeconds(1));
+
+    assertThat(history.message("k")).isEmpty();
+    assertThatThrownBy(() -> history.runNow("k")).hasMessageContaining("does not have the message");
+  }
+
+  @Test
   void aTriggeredScheduleRunsOnceMoreAndKeepsItsOccurrences() {
     queue.consume(runs::add);
     queue.repeat(Message.of("report").withId("r").withKey("k"), "daily", ZoneOffset.UTC);
@@ -139,12 +173,16 @@ class HistoryTest {
               if (delivery.attempt() == 1) {
                 throw new IOException("once");
               }
+              delivery.park("twice");
             });
     broker.advance(ofHours(26));
+    queue.admin().parked().discard(any -> true);
 
     assertThat(told("delayq-job:nightly"))
         .containsExactly(
-            "RETRIED nightly@2030-01-02T00:00:00Z", "HANDLED nightly@2030-01-02T00:00:00Z");
+            "RETRIED nightly@2030-01-02T00:00:00Z",
+            "PARKED nightly@2030-01-02T00:00:00Z",
+            "DISCARDED nightly@2030-01-02T00:00:00Z");
   }
 
   @Test

@@ -33,6 +33,11 @@ public interface Administration {
     return depths(List.of(queue)).values().stream().anyMatch(depth -> depth.messages() > 0);
   }
 
+  /** False also if the broker cannot be asked whether the queue exists. */
+  default boolean isKnownToLack(String queue) {
+    return depths(List.of(queue)).isEmpty();
+  }
+
   long purge(List<String> queues);
 
   void delete(List<String> queues, List<String> exchanges);

@@ -32,7 +32,10 @@ public interface HistoryStream extends Timers {
     default void close() {}
   }
 
-  /** Does not block. The future fails if there is no confirm within the publish timeout. */
+  /**
+   * Does not block. The future fails if there is no confirm within the publish timeout, and with
+   * {@code REFUSED} only if sending this batch again cannot help.
+   */
   CompletableFuture<?> append(byte[] batch);
 
   Reader reader();

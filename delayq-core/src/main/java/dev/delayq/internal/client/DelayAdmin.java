@@ -180,6 +180,7 @@ record DelayAdmin(
     context.transport().closeConsumers(Deadline.after(Consuming.CLOSE_TIMEOUT));
     // An event still on its way would bring the history's stream back.
     context.client().flushJournal(Deadline.after(context.client().settings().timeouts().request()));
+    context.client().journal().forget();
     ResourceNames names = context.names();
     List<String> queues = waitingAndReady();
     queues.removeIf(queue -> !names.isInnerQueue(queue));

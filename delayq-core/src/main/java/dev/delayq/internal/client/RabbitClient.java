@@ -36,6 +36,7 @@ final class RabbitClient {
   private final ClientOptions options;
   private final Map<Sharers, SharedRoute> routes = new ConcurrentHashMap<>();
   private StreamKeyLog.@Nullable Shared keys;
+  private @Nullable Publisher histories;
   private volatile int frameMax = Integer.MAX_VALUE;
   private volatile String login = "";
   private boolean closed;
@@ -106,6 +107,20 @@ final class RabbitClient {
     return keys;
   }
 
+  /** Has a connection of its own, since streams that confirm nothing use up its channels. */
+  synchronized Publisher histories() {
+    if (histories == null) {
+      histories =
+          new Publisher(
+              connections.openUnwatched("history"), manager, options.publishTimeout(), clock);
+      histories.start(connections.threads());
+      if (closed) {
+        histories.close();
+      }
+    }
+    return histories;
+  }
+
   List<Health.Problem> problems() {
     return Stream.concat(connections.outages().stream(), connections.threads().problems().stream())
         .toList();
@@ -125,6 +140,7 @@ final class RabbitClient {
     synchronized (this) {
       closed = true;
       Optional.ofNullable(keys).ifPresent(shared -> shared.publisher().close());
+      Optional.ofNullable(histories).ifPresent(Publisher::close);
     }
     connections.close(TIME_PER_CLOSING_STEP);
   }

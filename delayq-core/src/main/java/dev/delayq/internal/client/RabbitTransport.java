@@ -228,7 +228,7 @@ final class RabbitTransport implements Transport {
   public HistoryStream history(Topology topology) {
     history =
         new AmqpHistoryStream(
-            connections, client.manager, client.publisher, topology, options.publishTimeout());
+            connections, client.manager, client.histories(), topology, options.publishTimeout());
     return history;
   }
 

@@ -90,10 +90,27 @@ public record HistoryRecord(
         History.Kind.CANCELLED, at, "", key, "", 0, NONE, NONE, "", NO_MESSAGE);
   }
 
+  /** A job's run has no key, and belongs under its job's. */
+  public HistoryRecord from(String queue, ResourceNames names) {
+    return names.isJobQueue(queue)
+        ? new HistoryRecord(
+            kind,
+            atMillis,
+            idText,
+            JobTimer.key(queue.substring(names.jobQueuePrefix().length())),
+            token,
+            attempt,
+            dueMillis,
+            lateMillis,
+            detailText,
+            stored)
+        : this;
+  }
+
   /** Adds what came of an attempt. */
-  public HistoryRecord withOutcome(String key, long due, long late, String detail) {
+  public HistoryRecord withOutcome(long due, long late, String detail) {
     return new HistoryRecord(
-        kind, atMillis, idText, key, token, attempt, due, late, detail, stored);
+        kind, atMillis, idText, keyText, token, attempt, due, late, detail, stored);
   }
 
   /** Returns an event that ends this one's message. */

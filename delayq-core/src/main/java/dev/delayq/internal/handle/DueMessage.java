@@ -287,11 +287,8 @@ public final class DueMessage implements DeliveryProcessor.Task {
         .add(
             () ->
                 HistoryRecord.of(kind, at, delivery.id(), delivery.delayHeaders())
-                    .withOutcome(
-                        delivery.key().orElse(entry == null ? "" : entry.key()),
-                        due,
-                        delivery.lateMillis(),
-                        detail.get()));
+                    .from(processor.options.queue(), context.names())
+                    .withOutcome(due, delivery.lateMillis(), detail.get()));
   }
 
   private Settlement snooze(Timing timing) {

@@ -16,11 +16,6 @@ public interface Ledger {
       return message;
     }
 
-    /** Returns the key under which the history has it, if its handler is shown none. */
-    default String key() {
-      return "";
-    }
-
     /** Gives a verdict once all is known. Cancelling withdraws the question. */
     CompletableFuture<Verdict> check();
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.delayq.History;
 import dev.delayq.internal.format.HistoryBatch;
 import dev.delayq.internal.format.HistoryBatch.Lost;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,8 +19,9 @@ final class Gaps {
   /** Each start of a client is a writer. Those that were heard of longest ago are forgotten. */
   private static final int MAX_WRITERS = 10_000;
 
-  /** Well over {@link Recorder#UNTIL_AT_REST}, since clocks differ. */
-  private static final long SILENCE_OF_THE_DEAD = Duration.ofMinutes(1).toMillis();
+  /** Allows for clocks that differ. */
+  private static final long SILENCE_OF_THE_DEAD =
+      Scan.MARGIN + 3 * Recorder.UNTIL_AT_REST.toMillis();
 
   private record Last(long sequence, long writtenAt, boolean isAtRest) {}
 
@@ -77,7 +77,8 @@ final class Gaps {
       add(
           last.writtenAt(),
           last.writtenAt() + Recorder.UNTIL_AT_REST.toMillis(),
-          "a client stopped writing without closing: it was killed, or has lost the broker");
+          "a client stopped writing then, without closing: it was killed, or could not write any"
+              + " more");
     }
   }
 

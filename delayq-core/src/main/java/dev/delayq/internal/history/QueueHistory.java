@@ -43,6 +43,10 @@ public final class QueueHistory implements History {
           .toList();
 
   private static final Duration TIME_FOR_OWN_EVENTS = Duration.ofSeconds(2);
+
+  /** A message that falls due before it has been replaced runs, and so does its copy. */
+  private static final Duration TIME_TO_MOVE = Duration.ofSeconds(5);
+
   private static final Instant LATEST = Instant.ofEpochMilli(Long.MAX_VALUE);
 
   private final QueueContext context;
@@ -83,7 +87,6 @@ public final class QueueHistory implements History {
     return move(key, Timing.NOW);
   }
 
-  /** One that is due may be with its handler, and would then run twice. */
   private Optional<Scheduled> move(String key, Timing asked) {
     Found found = keys.findIfAny(key).orElse(null);
     if (found != null && found.repetition() != null) {
@@ -92,7 +95,7 @@ public final class QueueHistory implements History {
               + Text.quote(key)
               + " repeats, so its rule says when it is due; to run it once more, use"
               + " admin().triggerSchedule or triggerRecurring");
-    } else if (found == null || found.state() != Pending.State.WAITING) {
+    } else if (found == null || !staysWaiting(found)) {
       return Optional.empty();
     }
     UserMessage content =
@@ -114,10 +117,7 @@ public final class QueueHistory implements History {
         table ->
             table
                 .find(key, context.now())
-                .filter(
-                    still ->
-                        still.token().equals(found.token())
-                            && still.state() == Pending.State.WAITING)
+                .filter(still -> still.token().equals(found.token()) && staysWaiting(still))
                 .isPresent());
   }
 
@@ -140,8 +140,10 @@ public final class QueueHistory implements History {
                 .run(
                     reader,
                     event -> {
+                      HistoryRecord before = latest.get();
                       if (event.token().equals(token)
-                          && (event.kind() == Kind.SCHEDULED || event.kind() == Kind.REPLAYED)) {
+                          && changesContent(event, found)
+                          && (before == null || before.atMillis() <= event.atMillis())) {
                         latest.set(event);
                       }
                     });
@@ -152,6 +154,21 @@ public final class QueueHistory implements History {
       }
     }
     return Optional.ofNullable(latest.get()).flatMap(HistoryRecord::content);
+  }
+
+  /** One that has left the parked queue may have been edited, also with no record of that. */
+  private static boolean changesContent(HistoryRecord event, Found found) {
+    return event.kind() == Kind.SCHEDULED
+        || event.kind() == Kind.REPLAYED
+        || (event.kind() == Kind.PARKED && found.state() != Pending.State.PARKED);
+  }
+
+  private boolean staysWaiting(Found found) {
+    return found.state() == Pending.State.WAITING
+        && found
+            .dueAt()
+            .filter(due -> due.toEpochMilli() < context.now() + TIME_TO_MOVE.toMillis())
+            .isEmpty();
   }
 
   private HistoryStream.Reader openReader() {
@@ -210,7 +227,14 @@ public final class QueueHistory implements History {
 
     private Coverage read(Consumer<HistoryRecord> action) {
       try (HistoryStream.Reader reader = openReader()) {
-        return scan(from, until, progress).run(reader, action);
+        return scan(from, until, progress)
+            .run(
+                reader,
+                event -> {
+                  if (event.atMillis() >= from && event.atMillis() <= until) {
+                    action.accept(event);
+                  }
+                });
       }
     }
   }

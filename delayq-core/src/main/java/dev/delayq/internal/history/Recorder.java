@@ -56,7 +56,7 @@ public final class Recorder implements Journal {
 
   /** The loss is what it would mean if the batch were never stored. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record Batch(byte[] bytes, boolean isAtRest, Lost loss) {}
+  private record Batch(long sequence, byte[] bytes, boolean isAtRest, Lost loss) {}
 
   private final HistoryStream stream;
   private final String name;
@@ -74,6 +74,10 @@ public final class Recorder implements Journal {
   private int failures;
   private @Nullable String failure;
   private @Nullable CompletableFuture<Boolean> flushed;
+
+  /** The last batch that was made before the flush, and so may lack events that it waits for. */
+  private long beforeFlush;
+
   private boolean isClosed;
 
   public Recorder(HistoryStream stream, String name, Clock clock) {
@@ -113,9 +117,23 @@ public final class Recorder implements Journal {
       }
       done = requireNonNullElseGet(flushed, CompletableFuture::new);
       flushed = done;
+      beforeFlush = sequence;
     }
     write(() -> true, true);
     return done;
+  }
+
+  @Override
+  public synchronized void forget() {
+    held.clear();
+    count(-heldBytes);
+    lost = Lost.NOTHING;
+    unconfirmed = null;
+    failure = null;
+    isAtRest = true;
+    // The timers of earlier batches then do nothing.
+    sequence++;
+    endFlush();
   }
 
   @Override
@@ -123,14 +141,9 @@ public final class Recorder implements Journal {
     long unwritten;
     synchronized (this) {
       unwritten =
-          isClosed
-              ? 0
-              : held.size()
-                  + lost.events()
-                  + (unconfirmed == null ? 0 : unconfirmed.loss().events());
+          held.size() + lost.events() + (unconfirmed == null ? 0 : unconfirmed.loss().events());
       isClosed = true;
-      held.clear();
-      count(-heldBytes);
+      forget();
     }
     if (unwritten > 0) {
       LOG.warn("The history of {} may lack this client's last {} events", name, unwritten);
@@ -201,7 +214,7 @@ public final class Recorder implements Journal {
     byte[] encoded =
         HistoryBatch.encode(writer, ++sequence, clock.millis(), isAtRest, lost, records);
     lost = Lost.NOTHING;
-    return new Batch(encoded, isAtRest, loss);
+    return new Batch(sequence, encoded, isAtRest, loss);
   }
 
   private void send(Batch batch) {
@@ -217,34 +230,43 @@ public final class Recorder implements Journal {
   }
 
   private void confirmed(Batch batch) {
-    long last;
     synchronized (this) {
+      if (!isUnconfirmed(batch)) {
+        return;
+      }
       unconfirmed = null;
       failures = 0;
       failure = null;
-      last = sequence;
-      if (batch.isAtRest()) {
+      if (batch.isAtRest() && (batch.sequence() > beforeFlush || !hasMore())) {
         endFlush();
       }
     }
-    BooleanSupplier hasMore = () -> !held.isEmpty() || lost.events() > 0;
+
     write(() -> flushed != null, true);
-    write(() -> heldBytes >= BATCH_BYTES || (isAtRest && hasMore.getAsBoolean()), false);
+    write(() -> heldBytes >= BATCH_BYTES || (isAtRest && hasMore()), false);
     if (!batch.isAtRest()) {
-      lookAgain(last, hasMore, UNTIL_AT_REST);
+      lookAgain(batch.sequence(), UNTIL_AT_REST);
     }
   }
 
+  private boolean hasMore() {
+    return !held.isEmpty() || lost.events() > 0;
+  }
+
+  private synchronized boolean isUnconfirmed(Batch batch) {
+    return unconfirmed != null && isLast(batch.sequence());
+  }
+
   /** Ends once another batch has been written. */
-  private void lookAgain(long last, BooleanSupplier hasMore, Duration untilAtRest) {
+  private void lookAgain(long last, Duration untilAtRest) {
     stream.schedule(
         BETWEEN_BATCHES,
         () -> {
           Duration left = untilAtRest.minus(BETWEEN_BATCHES);
-          write(() -> sequence == last && hasMore.getAsBoolean(), false);
+          write(() -> sequence == last && hasMore(), false);
           write(() -> sequence == last && left.isZero(), true);
           if (isLast(last)) {
-            lookAgain(last, hasMore, left);
+            lookAgain(last, left);
           }
         });
   }
@@ -257,7 +279,7 @@ public final class Recorder implements Journal {
   private void failed(Batch batch, DelayQueueException cause) {
     Duration pause;
     synchronized (this) {
-      if (isClosed) {
+      if (!isUnconfirmed(batch)) {
         return;
       }
       failure = String.valueOf(cause.getMessage());
@@ -267,7 +289,13 @@ public final class Recorder implements Journal {
     if (warnings.allows()) {
       LOG.warn("The history of {} cannot be written: {}", name, cause.getMessage());
     }
-    stream.schedule(pause, () -> send(Failures.isTransient(cause) ? batch : inPlaceOf(batch)));
+    stream.schedule(
+        pause,
+        () -> {
+          if (isUnconfirmed(batch)) {
+            send(cause.reason() == DelayQueueException.Reason.REFUSED ? inPlaceOf(batch) : batch);
+          }
+        });
   }
 
   private synchronized Batch inPlaceOf(Batch refused) {

@@ -20,13 +20,17 @@ import java.util.function.DoubleConsumer;
 /** One pass through a range of time, in epoch milliseconds. */
 record Scan(HistoryStream stream, Clock clock, long from, long until, DoubleConsumer progress) {
   /** The stream is searched by when the broker stored a batch, and events have a client's time. */
-  private static final long MARGIN = Duration.ofMinutes(2).toMillis();
+  static final long MARGIN = Duration.ofMinutes(2).toMillis();
 
   /** A batch has up to 2 MiB. */
   private static final int READ_AHEAD = 32;
 
+  /** After an outage, the next batches are those that have its events and tell of its losses. */
+  private static final int BATCHES_BEYOND = 500;
+
   private static final double PROGRESS_STEP = 0.01;
 
+  /** Gives the action some events from before and after the range too. */
   History.Coverage run(HistoryStream.Reader reader, Consumer<HistoryRecord> action) {
     long now = clock.millis();
     if (!reader.exists()) {
@@ -34,10 +38,13 @@ record Scan(HistoryStream stream, Clock clock, long from, long until, DoubleCons
       return new History.Coverage(Optional.of(Instant.ofEpochMilli(now)), List.of());
     }
     try (Cursor oldest = reader.since(0, 1);
-        Cursor beyond =
-            reader.since(until < now - MARGIN ? until + MARGIN : HistoryStream.Reader.END, 1);
+        Cursor last = reader.since(HistoryStream.Reader.END, 1);
+        Cursor beyond = until < now - MARGIN ? reader.since(until + MARGIN, 1) : null;
         Cursor range = reader.since(Math.max(0, from - MARGIN), READ_AHEAD)) {
-      long end = firstOf(beyond, now).offset();
+      long end = firstOf(last, now).offset();
+      if (beyond != null) {
+        end = Math.min(end, beyond.next().offset() + BATCHES_BEYOND);
+      }
       long begins =
           HistoryBatch.parse(oldest.next().body()).map(HistoryBatch::earliest).orElse(from);
       return new History.Coverage(
@@ -47,11 +54,11 @@ record Scan(HistoryStream stream, Clock clock, long from, long until, DoubleCons
   }
 
   /** Nothing tells a reader that it is at the end of a stream, so it puts an empty batch there. */
-  private HistoryStream.Entry firstOf(Cursor beyond, long now) {
+  private HistoryStream.Entry firstOf(Cursor last, long now) {
     CompletableFuture<?> mark =
         stream.append(HistoryBatch.encode("", 0, now, true, HistoryBatch.Lost.NOTHING, List.of()));
     try {
-      return beyond.next();
+      return last.next();
     } catch (DelayQueueException silence) {
       if (mark.isCompletedExceptionally()) {
         Futures.await(mark, Deadline.after(Duration.ZERO), "find the end of the history");
@@ -70,9 +77,7 @@ record Scan(HistoryStream stream, Clock clock, long from, long until, DoubleCons
       if (batch.isEmpty()) {
         gaps.unreadable();
       } else if (gaps.take(batch.get())) {
-        batch.get().records().stream()
-            .filter(each -> each.atMillis() >= from && each.atMillis() <= until)
-            .forEachOrdered(action);
+        batch.get().records().forEach(action);
       }
       if (entry.offset() >= end) {
         progress.accept(1);

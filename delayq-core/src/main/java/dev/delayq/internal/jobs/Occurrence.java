@@ -114,11 +114,6 @@ final class Occurrence implements Ledger.Entry {
   }
 
   @Override
-  public String key() {
-    return key;
-  }
-
-  @Override
   public CompletableFuture<Verdict> check() {
     return keyed == null
         ? completedFuture(Verdict.Plain.RUN)

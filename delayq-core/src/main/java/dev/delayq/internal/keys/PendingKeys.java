@@ -226,15 +226,8 @@ public final class PendingKeys {
     client.checkOpen();
     scheduler.checkKeysAllowed();
     QueueContext context = scheduler.context();
-    try {
-      return scheduler.ledger().logIfUsed().isEmpty()
-          && context.transport().administration().depths(List.of(context.names().keys())).isEmpty();
-    } catch (DelayQueueException failure) {
-      if (failure.reason() == Reason.ACCESS_REFUSED) {
-        return false;
-      }
-      throw failure;
-    }
+    return scheduler.ledger().logIfUsed().isEmpty()
+        && context.transport().administration().isKnownToLack(context.names().keys());
   }
 
   /** A read that takes long is not the broker's silence. */

@@ -139,10 +139,11 @@ public final class ParkedQueue implements ParkedMessages {
                             .add(
                                 () ->
                                     HistoryRecord.of(
-                                        History.Kind.DISCARDED,
-                                        context.now(),
-                                        message.id(),
-                                        message.delayHeaders())));
+                                            History.Kind.DISCARDED,
+                                            context.now(),
+                                            message.id(),
+                                            message.delayHeaders())
+                                        .from(message.queue(), context.names())));
             match.matching().stream()
                 .flatMap(message -> message.delayHeaders().claim().stream())
                 .forEach(

@@ -167,11 +167,12 @@ final class Replay implements AutoCloseable {
                             .add(
                                 () ->
                                     HistoryRecord.sent(
-                                        History.Kind.REPLAYED,
-                                        sentAt,
-                                        content,
-                                        message.delayHeaders(),
-                                        sentAt));
+                                            History.Kind.REPLAYED,
+                                            sentAt,
+                                            content,
+                                            message.delayHeaders(),
+                                            sentAt)
+                                        .from(message.queue(), context.names()));
                       }
                     }),
         () -> "replay message " + Text.quote(message.id()) + ", which stays parked");

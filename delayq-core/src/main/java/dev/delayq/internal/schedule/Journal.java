@@ -17,5 +17,8 @@ public interface Journal {
     return CompletableFuture.completedFuture(true);
   }
 
+  /** Drops what it has not written, since the history is being deleted. */
+  default void forget() {}
+
   default void close() {}
 }

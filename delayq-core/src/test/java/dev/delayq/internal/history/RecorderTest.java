@@ -145,6 +145,36 @@ class RecorderTest {
   }
 
   @Test
+  void aFlushWaitsForEventsBehindABatchThatWasOnItsWay() {
+    recorder.start();
+    cancel("a");
+    CompletableFuture<?> flush = recorder.flush();
+
+    confirms.remove().run();
+    assertThat(flush).isNotDone();
+    confirms.remove().run();
+
+    assertThat(flush).isDone();
+    List<String> read = new ArrayList<>();
+    assertThat(read(read)).isEmpty();
+    assertThat(read).containsExactly("a");
+  }
+
+  @Test
+  void whatIsForgottenIsNotSentAgain() {
+    failing = DelayQueueException.Reason.NOT_SENT;
+    cancel("a");
+    pass(1);
+
+    recorder.forget();
+    failing = null;
+    pass(60_000);
+
+    assertThat(stored).isEmpty();
+    assertThat(recorder.problems()).isEmpty();
+  }
+
+  @Test
   void aBatchThatTheStreamLostLeavesAGap() {
     for (String key : List.of("a", "b", "c")) {
       cancel(key);

@@ -1,5 +1,6 @@
 package dev.delayq.internal.history.stream;
 
+import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.HistoryStream;
@@ -9,12 +10,14 @@ import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.PublishRoute;
 import dev.delayq.internal.layout.Topology;
+import dev.delayq.internal.rabbit.AmqpErrors;
 import dev.delayq.internal.rabbit.Connections;
 import dev.delayq.internal.rabbit.RpcChannel;
 import dev.delayq.internal.rabbit.declare.KeptTopology;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
 import dev.delayq.internal.rabbit.publish.Publisher;
 import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -23,8 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes through a share of the client's publisher, and reads on a connection for each search. Its
- * troubles are not those of the delay queue's routes, so it has a {@link KeptTopology} of its own.
+ * Writes through a share of the client's publisher for histories, and reads on a connection for
+ * each search. Its troubles are not those of the delay queue's routes, so it has a {@link
+ * KeptTopology} of its own.
  */
 public final class AmqpHistoryStream implements HistoryStream {
   private static final Logger LOG = LoggerFactory.getLogger(AmqpHistoryStream.class);
@@ -63,6 +67,7 @@ public final class AmqpHistoryStream implements HistoryStream {
         .publish(
             new OutboundMessage(new UserMessage(PROPERTIES, batch, ""), null, route, null, null),
             Deadline.after(publishTimeout))
+        .exceptionally(AmqpHistoryStream::refuseOnlyTooLarge)
         .thenRun(
             () -> {
               if (mustCompareRetention.getAndSet(false)) {
@@ -89,6 +94,18 @@ public final class AmqpHistoryStream implements HistoryStream {
   public void close() {
     publisher.close();
     manager.release(this);
+  }
+
+  /** That is how the broker refuses a message over its max_message_size. */
+  private static Long refuseOnlyTooLarge(Throwable thrown) {
+    DelayQueueException failure = Failures.unwrap(thrown);
+    throw failure.reason() != DelayQueueException.Reason.REFUSED
+            || AmqpErrors.replyCode(failure) == AMQP.PRECONDITION_FAILED
+        ? failure
+        : new DelayQueueException(
+            DelayQueueException.Reason.NOT_SENT,
+            String.valueOf(failure.getMessage()),
+            failure.getCause());
   }
 
   /** AMQP can neither read a stream's arguments nor change them, only be refused for others. */

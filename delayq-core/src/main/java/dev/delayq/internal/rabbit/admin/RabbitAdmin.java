@@ -1,5 +1,6 @@
 package dev.delayq.internal.rabbit.admin;
 
+import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Administration;
 import dev.delayq.internal.format.RouteNames;
 import dev.delayq.internal.rabbit.RecoveringConnection;
@@ -56,6 +57,18 @@ public final class RabbitAdmin implements Administration {
       }
     }
     return depths;
+  }
+
+  @Override
+  public boolean isKnownToLack(String queue) {
+    try (RpcChannel rpc = new RpcChannel(connection)) {
+      return !rpc.cannotLookUp(queue) && depths(List.of(queue)).isEmpty();
+    } catch (DelayQueueException failure) {
+      if (failure.reason() == DelayQueueException.Reason.ACCESS_REFUSED) {
+        return false;
+      }
+      throw failure;
+    }
   }
 
   @Override
