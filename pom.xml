@@ -31,6 +31,7 @@
     <module>delayq-core</module>
     <module>delayq-testkit</module>
     <module>delayq-inspect</module>
+    <module>delayq-console</module>
     <module>delayq-examples</module>
   </modules>
 
@@ -77,6 +78,11 @@
       <dependency>
         <groupId>dev.delayq</groupId>
         <artifactId>delayq-inspect</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.delayq</groupId>
+        <artifactId>delayq-console</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -33,6 +33,11 @@
       </dependency>
       <dependency>
         <groupId>dev.delayq</groupId>
+        <artifactId>delayq-console</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.delayq</groupId>
         <artifactId>delayq-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>

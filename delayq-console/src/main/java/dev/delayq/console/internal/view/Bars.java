@@ -1,0 +1,19 @@
+package dev.delayq.console.internal.view;
+
+import java.util.List;
+
+/** A chart of labelled counts. */
+public record Bars(List<Bar> bars) {
+  /** The tone is a class of the style sheet. */
+  public record Bar(String label, long count, String tone) {}
+
+  public long total() {
+    return bars.stream().mapToLong(Bar::count).sum();
+  }
+
+  /** Out of 100. One in a million still shows. */
+  public long height(Bar bar) {
+    long largest = bars.stream().mapToLong(Bar::count).max().orElse(0);
+    return bar.count() == 0 ? 0 : Math.max(2, 100 * bar.count() / largest);
+  }
+}

@@ -1,0 +1,53 @@
+package dev.delayq.console.internal.view;
+
+import dev.delayq.inspect.Fleet.Count;
+import dev.delayq.inspect.Fleet.Summary;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A delay queue's counts and condition.
+ *
+ * @param parked with those that a pass holds
+ * @param late how late a message is known to be, at least
+ */
+public record QueueRow(Summary summary, Count parked, Optional<Duration> late) {
+
+  /** Unknown if no queue's count is known. */
+  public static Count sum(List<QueueRow> rows, Function<QueueRow, Count> of) {
+    List<Count> counts = rows.stream().map(of).toList();
+    List<Long> known = counts.stream().map(Count::value).filter(Objects::nonNull).toList();
+    if (known.isEmpty() && !counts.isEmpty()) {
+      return counts.get(0);
+    }
+    return new Count(
+        known.stream().mapToLong(Long::longValue).sum(),
+        known.size() == counts.size()
+            ? ""
+            : "in " + known.size() + " of " + rows.size() + " queues");
+  }
+
+  public static boolean isPositive(Count count) {
+    Long value = count.value();
+    return value != null && value > 0;
+  }
+
+  public String name() {
+    return summary.name();
+  }
+
+  public boolean isPaused() {
+    return Objects.equals(summary.pauses().queue(), true);
+  }
+
+  public boolean hasNoConsumer() {
+    return !isPaused() && Objects.equals(summary.consumers().value(), 0L);
+  }
+
+  public boolean isStranded() {
+    return hasNoConsumer() && isPositive(summary.ready());
+  }
+}

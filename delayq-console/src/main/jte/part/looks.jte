@@ -1,0 +1,41 @@
+@import dev.delayq.console.internal.text.Words
+@import dev.delayq.console.internal.view.ParkedLook
+@import dev.delayq.console.internal.view.Visit
+@import dev.delayq.console.internal.work.Progress
+@import java.util.List
+@param Visit v
+@param List<ParkedLook> looks
+!{var doubted = looks.stream().filter(ParkedLook::awaitsConsent).toList();}
+@if(!doubted.isEmpty())
+  <div class="note warning stack">
+    <p>
+      <strong>${Words.count(doubted.stream().mapToLong(ParkedLook::count).sum(), "parked message")} in ${Words.some(doubted.stream().map(ParkedLook::queue).toList())}.</strong>
+      @template.part.doubt(doubted.get(0).doubt())
+    </p>
+    <div><a class="button" href="${v.consentLink()}">Read them now</a></div>
+  </div>
+@endif
+!{var busy = looks.stream().flatMap(look -> look.answer().progress().stream()).distinct().limit(3).toList();}
+@for(Progress progress : busy)
+  <div class="card">@template.part.progress(progress)</div>
+@endfor
+@for(ParkedLook look : looks)
+  @if(look.answer().failure().isPresent())
+    @template.part.unanswered(look.answer())
+  @elseif(look.unseen() > 0 && look.answer().progress().isEmpty())
+    <p class="note ${look.passSawFewer() ? "warning" : "info"}">
+      <strong>${look.queue()} has ${Words.count(look.unseen(), "more parked message")} than shown.</strong>
+      @if(look.passSawFewer())
+        The last pass saw fewer than were counted, as when another process is looking at them.
+      @else
+        The count has risen since the last pass.
+      @endif
+      @if(look.doubt().isEmpty())<a href="${v.refreshLink()}">Look again</a>@endif
+    </p>
+  @endif
+  @if(look.answer().value().isPresent() && look.answer().value().get().ungrouped() > 0)
+    <p class="note info">
+      ${look.queue()} has over 1,000 different errors. The rarest, with ${Words.count(look.answer().value().get().ungrouped(), "message")}, are not shown.
+    </p>
+  @endif
+@endfor
