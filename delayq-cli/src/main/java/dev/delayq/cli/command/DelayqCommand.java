@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
       StatusCommand.class,
       ListQueuesCommand.class,
       DoctorCommand.class,
+      ConsoleCommand.class,
       ExplainCommand.class,
       PauseCommand.class,
       ResumeCommand.class,
