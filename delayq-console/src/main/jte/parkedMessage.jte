@@ -22,7 +22,7 @@
       <div class="row">
         @if(whole.dropReason().isEmpty())
           @template.part.button(v, "replay", target, "Replay", "primary")
-          @if(payload.isPresent())<a class="button" href="${v.query().link("edit")}">Edit and replay</a>@endif
+          @if(payload.isPresent() && whole.flaw().isEmpty())<a class="button" href="${v.query().link("edit")}">Edit and replay</a>@endif
         @endif
         <a class="button danger" href="${v.query().link("discard")}">Discard</a>
       </div>
@@ -64,6 +64,9 @@
       <header><h2>Body</h2>@if(payload.isPresent())<a href="${v.query().link("body")}">Download</a>@endif</header>
       @if(payload.isPresent())
         <div class="stack">@template.part.payload(payload.get())</div>
+        @if(whole.flaw().isPresent())
+          <p class="note warning">Its headers and properties cannot be shown: ${Words.visible(whole.flaw().get())}</p>
+        @endif
       @else
         <div class="empty"><p>This console hides bodies and headers.</p></div>
       @endif

@@ -41,6 +41,9 @@
   @for(Done done : Done.in(v.query()).stream().toList())
     <p class="note ${done.isComplete() ? "good" : "warning"}" role="status">${done.words()}</p>
   @endfor
+  @if(v.outdated().isPresent())
+    <p class="note info" role="status">Some of this page is from ${v.relative(v.outdated().get())}. Newer data is on its way.</p>
+  @endif
   ${content}
 </main>
 <footer>

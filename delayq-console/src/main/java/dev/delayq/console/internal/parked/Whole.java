@@ -6,7 +6,11 @@ import dev.delayq.ParkedMessage;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A copy of a parked message. The original would keep its client, and all its keys, in memory. */
+/**
+ * A copy of a parked message. The original would keep its client, and all its keys, in memory.
+ *
+ * @param flaw why the message has only its body, as one from another publisher may
+ */
 public record Whole(
     String id,
     Instant parkedAt,
@@ -14,9 +18,18 @@ public record Whole(
     String error,
     String cameFrom,
     Optional<DropReason> dropReason,
-    Message message) {
+    Message message,
+    Optional<String> flaw) {
 
   static Whole of(ParkedMessage parked) {
+    Message message;
+    Optional<String> flaw = Optional.empty();
+    try {
+      message = parked.toMessage();
+    } catch (IllegalArgumentException refused) {
+      message = Message.of(parked.body());
+      flaw = Optional.of(String.valueOf(refused.getMessage()));
+    }
     return new Whole(
         parked.id(),
         parked.parkedAt(),
@@ -24,6 +37,7 @@ public record Whole(
         parked.error(),
         parked.queue(),
         parked.dropReason(),
-        parked.toMessage());
+        message,
+        flaw);
   }
 }

@@ -19,6 +19,7 @@ public final class Visit {
   private static final Duration PATIENCE = Duration.ofMillis(500);
 
   private static final Duration CLICK_LASTS = Duration.ofHours(1);
+  private static final Duration OUTDATED = Duration.ofMinutes(2);
 
   /** Who looks, and what the console lets them. */
   public record Rights(String name, boolean mayAct, boolean seesBodies) {}
@@ -45,6 +46,7 @@ public final class Visit {
   private final long deadline = System.nanoTime() + PATIENCE.toNanos();
   private int reloadSeconds;
   private @Nullable Instant oldest;
+  private @Nullable Instant outdated;
 
   public Visit(String page, Query query, Rights rights, Map<String, String> formFields) {
     this.page = page;
@@ -94,6 +96,9 @@ public final class Visit {
   public <T> Answer<T> show(Answer<T> answer) {
     if (answer.progress().isPresent()) {
       reloadIn(answer.value().isPresent() ? 3 : 1);
+      if (answer.value().isPresent() && answer.asOf().isBefore(Instant.now().minus(OUTDATED))) {
+        outdated = answer.asOf();
+      }
     }
     if (answer.value().isPresent() && (oldest == null || answer.asOf().isBefore(oldest))) {
       oldest = answer.asOf();
@@ -124,6 +129,11 @@ public final class Visit {
 
   public Optional<Instant> oldestAnswer() {
     return Optional.ofNullable(oldest);
+  }
+
+  /** The time of an old answer that stands in for a newer one, as after nobody looked for long. */
+  public Optional<Instant> outdated() {
+    return Optional.ofNullable(outdated);
   }
 
   /** This page, with one field changed. */
