@@ -123,6 +123,18 @@ class FleetIT extends BrokerTestBase {
   }
 
   @Test
+  void aQueueThatHasHadTwoTargetsIsLookedAtAndNotActedOn() {
+    vhost.client().close();
+    vhost.client(on -> on.targetQueue("inbox"));
+
+    try (Fleet fleet = virtualHost()) {
+      assertThat(fleet.queue("orders").orElseThrow().ready().whyUnknown()).contains("layout");
+      assertThat(fleet.<Boolean>look("orders", queue -> queue.admin().isPaused())).isFalse();
+      fails(Reason.CONFLICT, () -> fleet.act("orders", queue -> queue.schedule("a", HOUR)));
+    }
+  }
+
+  @Test
   void aDeliveryLimitMakesBrowsingUnsafe() {
     vhost.client();
     vhost.policy("policies", "limit", "{'delivery-limit':7}");

@@ -23,13 +23,15 @@ import org.jspecify.annotations.Nullable;
  * @param history its retention, or null if it has none
  * @param mayDeclare false if a declaration could take over a queue that is not delayq's, or give it
  *     a layout that it never had
+ * @param hadOtherTarget whether the application may deliver elsewhere than this layout does
  */
 record KnownQueue(
     String name,
     RecordedLayout layout,
     List<String> clients,
     @Nullable Duration history,
-    boolean mayDeclare) {
+    boolean mayDeclare,
+    boolean hadOtherTarget) {
 
   static KnownQueue of(String name, Inventory inventory) {
     Records records = inventory.records(name);
@@ -48,7 +50,8 @@ record KnownQueue(
         records.currentClients(),
         inventory.history(name).orElse(null),
         records.currentClients().size() <= 1
-            && (!layout.ownsTarget() || inventory.hasOwnTarget(name)));
+            && (!layout.ownsTarget() || inventory.hasOwnTarget(name)),
+        records.layouts().stream().anyMatch(each -> each.ownsTarget() != layout.ownsTarget()));
   }
 
   static DelayQueueException notFound(String name) {

@@ -69,6 +69,12 @@ final class VirtualHostFleet implements Fleet {
   @Override
   public <T extends @Nullable Object> T act(String name, Function<DelayQueue, T> action) {
     KnownQueue queue = find(name, Duration.ZERO);
+    if (queue.hadOtherTarget()) {
+      throw Failure.of(
+          Reason.CONFLICT,
+          "Nothing was done, because %s has had more than one target, and a message could go to the wrong one. Use the command line, or unbind the layout's old record from %1$s.in."
+              .formatted(name));
+    }
     DelayQueue.Builder builder = queue.sharingBuilder().uri(uri).publishTimeout(TIME_TO_ACT);
     if (!actions.tryAcquire()) {
       throw Failure.of(
