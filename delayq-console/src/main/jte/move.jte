@@ -27,7 +27,7 @@
     <h2>Or to a delay from now</h2>
     <form class="fields" method="post" action="move">
       @template.part.hidden(v, target)
-      <label class="wide">Delay <input type="number" name="amount" min="0" step="any" value="${typed.text("amount")}" required></label>
+      <label>Delay <input type="number" name="amount" min="0" step="any" value="${typed.text("amount")}" required></label>
       <label>Unit
         <select name="unit">
           @for(String unit : List.of("minutes", "hours", "days"))

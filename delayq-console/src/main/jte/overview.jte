@@ -18,7 +18,7 @@
     </div>
   @else
     <dl class="tiles">
-      @template.part.tile("Waiting", QueueRow.sum(rows, row -> row.summary().waiting()), "not yet due")
+      @template.part.tile("Waiting", QueueRow.waiting(rows), "not yet due")
       @template.part.tile("Ready", QueueRow.sum(rows, row -> row.summary().ready()), "due, not yet taken")
       @template.part.tile("Parked", QueueRow.sum(rows, QueueRow::parked), "given up on", "parked")
       @template.part.tile("Consumers", QueueRow.sum(rows, row -> row.summary().consumers()), "on " + Words.count(rows.size(), "queue"))
@@ -40,7 +40,13 @@
           @for(QueueRow row : page.items())
             <tr>
               <td><a href="${Query.link("queue", "name", row.name())}">${row.name()}</a></td>
-              <td class="number" data-label="Waiting">@template.part.count(row.summary().waiting())</td>
+              <td class="number" data-label="Waiting">
+                @if(row.summary().shared().isEmpty())
+                  @template.part.count(row.summary().waiting())
+                @else
+                  <span class="muted" title="The broker counts the queues that share wait queues only together">shared</span>
+                @endif
+              </td>
               <td class="number" data-label="Ready">@template.part.count(row.summary().ready())</td>
               <td class="number" data-label="Parked">
                 @if(QueueRow.isPositive(row.parked()))

@@ -7,6 +7,7 @@
 @import dev.delayq.console.internal.view.Range
 @import dev.delayq.console.internal.view.Visit
 @import dev.delayq.console.internal.work.Answer
+@import java.util.List
 @import java.util.Objects
 @import java.util.Optional
 @param Visit v
@@ -32,7 +33,7 @@
     </div>
   </div>
   <dl class="tiles">
-    @template.part.tile("Waiting", queue.waiting(), "not yet due")
+    @template.part.tile("Waiting", QueueRow.waiting(List.of(row)), queue.shared().isEmpty() ? "not yet due" : "with the others that share its wait queues")
     @template.part.tile("Ready", queue.ready(), "due, not yet taken")
     @template.part.tile("Parked", row.parked(), "given up on", target.link("parked"))
     @template.part.tile("Consumers", queue.consumers(), "in all processes")
@@ -41,7 +42,7 @@
   <section class="card" id="due">
     <header>
       <h2>When messages fall due</h2>
-      @if(keyed > 0)<small>${Words.count(keyed, "message")} with a key, each in the first span that it falls within</small>@endif
+      @if(keyed > 0)<small>${Words.count(keyed, "message")} with a key</small>@endif
     </header>
     @template.part.unanswered(due)
     @if(keyed > 0)
@@ -55,7 +56,7 @@
     @if(due.value().isPresent() && stays.total() > keyed)
       <div class="stack">
         <div>
-          <h3>All that wait, by the length of their present wait</h3>
+          <h3>All waiting messages, by the length of their wait queue</h3>
           <small>Only a key tells when a message is due. One that leaves its wait queue is due, or goes on to a longer one.</small>
         </div>
         @template.part.bars(stays)

@@ -58,7 +58,7 @@
   </section>
   @if(!prefix.isEmpty())
     <section class="card stack">
-      <h2>Has it already run, or has it no key?</h2>
+      <h2>Not in the list? It may have run already</h2>
       @if(hasHistory)
         <p class="muted">The history has what happened to a whole key or id, such as <span class="mono">${Words.visible(prefix)}</span>.</p>
         <div class="row">

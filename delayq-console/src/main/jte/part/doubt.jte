@@ -1,3 +1,3 @@
 @param String why
-The console reads parked messages here only when you ask. If a policy sets a delivery limit on the parked
-queue, each reading brings them closer to being dropped, and it cannot check that: ${why}.
+If a policy gives a parked queue a delivery limit, each reading brings its messages closer to being dropped.
+The console cannot check for one (${why}), so it reads them only when you ask.

@@ -7,12 +7,13 @@
 @param List<ParkedLook> looks
 !{var doubted = looks.stream().filter(ParkedLook::awaitsConsent).toList();}
 @if(!doubted.isEmpty())
-  <div class="note warning stack">
+  !{boolean read = doubted.stream().allMatch(look -> look.answer().value().isPresent());}
+  <div class="note stack ${read ? "info" : "warning"}">
     <p>
       <strong>${Words.count(doubted.stream().mapToLong(ParkedLook::count).sum(), "parked message")} in ${Words.some(doubted.stream().map(ParkedLook::queue).toList())}.</strong>
       @template.part.doubt(doubted.get(0).doubt())
     </p>
-    <div><a class="button" href="${v.consentLink()}">Read them now</a></div>
+    <div><a class="button" href="${v.consentLink()}">${read ? "Read them again" : "Read them now"}</a></div>
   </div>
 @endif
 !{var busy = looks.stream().flatMap(look -> look.answer().progress().stream()).distinct().limit(3).toList();}

@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.delayq.DelayQueue;
+import dev.delayq.Message;
 import dev.delayq.console.Console.Request;
 import dev.delayq.console.Console.Response;
 import dev.delayq.console.Console.Viewer;
+import dev.delayq.testkit.InMemoryBroker;
 import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -88,6 +93,22 @@ class ConsoleTest {
     assertThat(text(console.handle(get("/search", "done=replayed&count=call+us"), ANN)))
         .contains("Replayed 1 message.")
         .doesNotContain("call");
+  }
+
+  @Test
+  void aQueueIsLateByItsOldestKeyThatIsDue() {
+    InMemoryBroker broker = new InMemoryBroker(Instant.now().minus(Duration.ofMinutes(50)));
+    try (DelayQueue orders = broker.connect(DelayQueue.builder().name("orders"));
+        Console shown = Console.of(() -> Map.of("orders", orders)).build()) {
+      orders.schedule(Message.of("").withKey("a"), Duration.ofMinutes(5));
+      broker.advance(Duration.ofMinutes(6));
+
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(text(shown.handle(get("/", ""), ANN)))
+                      .contains("Over 30 min late", "No consumer"));
+    }
   }
 
   @Test

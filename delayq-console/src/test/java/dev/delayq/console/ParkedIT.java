@@ -11,9 +11,11 @@ import static org.awaitility.Awaitility.await;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.DelayQueue;
 import dev.delayq.Message;
 import dev.delayq.console.Console.Request;
 import dev.delayq.console.Console.Viewer;
+import dev.delayq.devbroker.TcpProxy;
 import dev.delayq.inspect.Fleet;
 import java.time.Instant;
 import java.util.List;
@@ -167,7 +169,7 @@ class ParkedIT extends BrowserTests {
   }
 
   @Test
-  void viewersShareAPassAndAGroupIsDiscardedWithProgress() {
+  void twoViewersSeeEveryMessageAndTheTrueCount() {
     mail.park(many("v", 300, "flood"));
     stage.awaitListed("mail", queue -> Long.valueOf(300).equals(queue.parked().value()));
 
@@ -185,9 +187,32 @@ class ParkedIT extends BrowserTests {
     site.open("parked").press("flood *");
     browser.open(browser.driver.getCurrentUrl() + "&page=12").click(browser.find("tbody a"));
     assertThat(browser.text("#body")).containsPattern("body \\d+");
+    assertThat(mail.parkedIds()).hasSize(300);
+  }
 
-    site.open("parked").press("Discard all").press("Discard 300 messages");
-    assertThat(browser.text()).contains("Discarded 300 messages.", "Nothing is parked");
+  @Test
+  void discardsAGroupWithProgress() {
+    mail.park(many("d", 20, "slow"));
+    try (TcpProxy proxy = TcpProxy.to(stage.broker.port());
+        DelayQueue queue = Stage.builderThrough(proxy).name("mail").build();
+        Stage.Site own =
+            stage.serve(
+                Fleet.ofApplication(
+                    () -> Map.of("mail", queue),
+                    new ConnectionFactory(),
+                    stage.broker.managementUri()),
+                same -> same)) {
+      own.open("parked").refreshUntil("tbody", "slow * 20").press("Discard all");
+      assertThat(browser.text()).contains("Discard 20 messages?", "cannot be undone");
+
+      proxy.holdReplies();
+      browser.find("main button").click();
+      browser.until(() -> browser.text("h1").equals("Under way") && browser.count("progress") == 1);
+      proxy.releaseReplies();
+
+      assertThat(browser.settle().text()).contains("Discarded 20 messages.");
+      assertThat(browser.count("tbody tr")).isZero();
+    }
     assertThat(mail.parkedIds()).isEmpty();
   }
 

@@ -4,11 +4,14 @@ import static dev.delayq.console.Stage.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.rabbitmq.client.ConnectionFactory;
+import dev.delayq.DelayClient;
 import dev.delayq.DelayQueue;
 import dev.delayq.Message;
 import dev.delayq.devbroker.TcpProxy;
 import dev.delayq.inspect.Fleet;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
@@ -31,10 +34,31 @@ class QueuesIT extends BrowserTests {
 
       browser.pressIn("lonely", "lonely");
       assertThat(browser.text("#due .stack:nth-of-type(1) .bars"))
-          .isEqualTo("0 due 0 1 min 0 10 min 0 1 h 2 6 h 0 1 d 1 7 d 0 30 d 0 later");
-      assertThat(browser.text("#due .stack:nth-of-type(2) .bars")).contains("3 6 h", "1 7 d");
+          .isEqualTo("0 due 0 ≤1m 0 ≤10m 0 ≤1h 2 ≤6h 0 ≤1d 1 ≤7d 0 ≤30d 0 later");
+      assertThat(browser.text("#due .stack:nth-of-type(2) .bars")).contains("3 ≤6h", "1 ≤7d");
       assertThat(browser.text("#outcomes")).contains("This needs history");
       lonely.admin().delete();
+    }
+  }
+
+  @Test
+  void countsSharedWaitQueuesOnce() {
+    try (DelayClient client =
+        DelayClient.builder().uri(stage.broker.uri()).name("shop-client").build()) {
+      Map<String, DelayQueue> queues = new HashMap<>();
+      for (String name : List.of("shop-a", "shop-b")) {
+        queues.put(name, client.queue(DelayQueue.builder().name(name)));
+        queues.get(name).schedule("waits", Duration.ofHours(2));
+      }
+      Fleet fleet =
+          Fleet.ofApplication(() -> queues, new ConnectionFactory(), stage.broker.managementUri());
+      try (Stage.Site own = stage.serve(fleet, same -> same)) {
+        own.open("").refreshUntil(".tiles", "Waiting 2 not yet due");
+        assertThat(browser.text("#queues")).contains("shop-a shared", "shop-b shared");
+        assertThat(browser.pressIn("shop-a", "shop-a").text(".tiles"))
+            .contains("2 with the others");
+      }
+      queues.values().forEach(queue -> queue.admin().delete());
     }
   }
 
@@ -140,11 +164,7 @@ class QueuesIT extends BrowserTests {
   @Test
   void saysThatTheBrokerIsDownAndComesBackByItself() {
     try (TcpProxy proxy = TcpProxy.to(stage.broker.port());
-        DelayQueue queue =
-            DelayQueue.builder()
-                .uri("amqp://guest:guest@127.0.0.1:" + proxy.port())
-                .name("mail")
-                .build();
+        DelayQueue queue = Stage.builderThrough(proxy).name("mail").build();
         Stage.Site own =
             stage.serve(Fleet.ofApplication(() -> Map.of("mail", queue)), same -> same)) {
       proxy.refuse();
@@ -164,11 +184,7 @@ class QueuesIT extends BrowserTests {
   @Test
   void answersWhileTheBrokerIsSilent() {
     try (TcpProxy proxy = TcpProxy.to(stage.broker.port());
-        DelayQueue queue =
-            DelayQueue.builder()
-                .uri("amqp://guest:guest@127.0.0.1:" + proxy.port())
-                .name("mail")
-                .build();
+        DelayQueue queue = Stage.builderThrough(proxy).name("mail").build();
         Stage.Site own =
             stage.serve(Fleet.ofApplication(() -> Map.of("mail", queue)), same -> same)) {
       proxy.holdReplies();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.delayq.DelayQueue;
 import dev.delayq.console.internal.text.Query;
 import dev.delayq.devbroker.LocalNode;
+import dev.delayq.devbroker.TcpProxy;
 import dev.delayq.devbroker.internal.testing.TestBrokers;
 import dev.delayq.inspect.Fleet;
 import java.io.IOException;
@@ -132,6 +133,10 @@ final class Stage implements AutoCloseable {
 
   DelayQueue.Builder builder() {
     return DelayQueue.builder().uri(broker.uri());
+  }
+
+  static DelayQueue.Builder builderThrough(TcpProxy proxy) {
+    return DelayQueue.builder().uri("amqp://guest:guest@127.0.0.1:" + proxy.port());
   }
 
   /** Returns once the broker's statistics know the queue, and it is as wanted. */

@@ -32,7 +32,7 @@ import java.util.stream.LongStream;
 /** The overview, and the page of one queue. */
 public final class QueuePages {
   private static final List<String> LABELS =
-      List.of("due", "1 min", "10 min", "1 h", "6 h", "1 d", "7 d", "30 d", "later");
+      List.of("due", "≤1m", "≤10m", "≤1h", "≤6h", "≤1d", "≤7d", "≤30d", "later");
   private static final List<Duration> HORIZONS = minutes(0, 1, 10, 60, 360, 1_440, 10_080, 43_200);
 
   /** The longest first. Less than a minute may be within a queue's precision. */

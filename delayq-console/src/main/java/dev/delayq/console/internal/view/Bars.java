@@ -11,9 +11,9 @@ public record Bars(List<Bar> bars) {
     return bars.stream().mapToLong(Bar::count).sum();
   }
 
-  /** Out of 100. One in a million still shows. */
+  /** In pixels. One in a million still shows. */
   public long height(Bar bar) {
     long largest = bars.stream().mapToLong(Bar::count).max().orElse(0);
-    return bar.count() == 0 ? 0 : Math.max(2, 100 * bar.count() / largest);
+    return bar.count() == 0 ? 0 : Math.max(2, 140 * bar.count() / largest);
   }
 }

@@ -21,11 +21,11 @@ public final class Outcomes {
 
   private static final List<Band> BANDS =
       List.of(
-          new Band("< 0.1 s", 100, "good"),
-          new Band("< 1 s", 1_000, "good"),
-          new Band("< 10 s", 10_000, "good"),
-          new Band("< 1 min", 60_000, "warning"),
-          new Band("< 10 min", 600_000, "warning"),
+          new Band("<0.1s", 100, "good"),
+          new Band("<1s", 1_000, "good"),
+          new Band("<10s", 10_000, "good"),
+          new Band("<1m", 60_000, "warning"),
+          new Band("<10m", 600_000, "warning"),
           new Band("more", Long.MAX_VALUE, "error"));
 
   /** A part of a column, in a chart that is 100 high. */

@@ -3,9 +3,12 @@ package dev.delayq.console.internal.view;
 import dev.delayq.inspect.Fleet.Count;
 import dev.delayq.inspect.Fleet.Summary;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
@@ -16,18 +19,35 @@ import java.util.function.Function;
  */
 public record QueueRow(Summary summary, Count parked, Optional<Duration> late) {
 
-  /** Unknown if no queue's count is known. */
+  /** Counts each client's shared wait queues once. */
+  public static Count waiting(List<QueueRow> rows) {
+    List<Count> counts = new ArrayList<>();
+    Map<String, Count> shared = new TreeMap<>();
+    for (QueueRow row : rows) {
+      if (row.summary.shared().isEmpty()) {
+        counts.add(row.summary.waiting());
+      } else {
+        row.summary.waitQueues().forEach(own -> counts.add(own.messages()));
+        row.summary.shared().forEach(each -> shared.put(each.client(), each.waiting()));
+      }
+    }
+    counts.addAll(shared.values());
+    return sum(counts);
+  }
+
   public static Count sum(List<QueueRow> rows, Function<QueueRow, Count> of) {
-    List<Count> counts = rows.stream().map(of).toList();
+    return sum(rows.stream().map(of).toList());
+  }
+
+  /** Unknown only if every part is. */
+  private static Count sum(List<Count> counts) {
     List<Long> known = counts.stream().map(Count::value).filter(Objects::nonNull).toList();
     if (known.isEmpty() && !counts.isEmpty()) {
       return counts.get(0);
     }
     return new Count(
         known.stream().mapToLong(Long::longValue).sum(),
-        known.size() == counts.size()
-            ? ""
-            : "in " + known.size() + " of " + rows.size() + " queues");
+        known.size() == counts.size() ? "" : "where they can be counted");
   }
 
   public static boolean isPositive(Count count) {

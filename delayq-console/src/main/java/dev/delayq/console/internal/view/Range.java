@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 
 /** How far back a page looks in a history. */
 public enum Range {
+  MINUTES("10 min", Duration.ofMinutes(10)),
   HOUR("1 h", Duration.ofHours(1)),
   DAY("24 h", Duration.ofDays(1)),
   WEEK("7 d", Duration.ofDays(7)),
