@@ -50,8 +50,8 @@ public interface Admin {
   List<Pending> repeating(String prefix, int limit);
 
   /**
-   * Counts the keyed messages that are not parked, by when they fall due. The first count is of
-   * those before the first bound, and the last of those from the last bound on.
+   * Counts the keyed messages that neither repeat nor are parked, by when they fall due. The first
+   * count is of those before the first bound, and the last of those from the last bound on.
    *
    * @param bounds up to 1,000 instants, each later than the one before
    */

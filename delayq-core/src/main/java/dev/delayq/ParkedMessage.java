@@ -7,7 +7,9 @@ import java.util.Optional;
 /** A message that was given up on, with the reason. */
 public interface ParkedMessage {
 
-  /** Returns the message's id. */
+  /**
+   * Returns the message's id. A foreign one with none shows one made from its body and its time.
+   */
   String id();
 
   /** Returns a copy of the body. */

@@ -129,6 +129,24 @@ class HistoryIT {
   }
 
   @Test
+  void aParkedMessageWithNoIdCanBeChosenAndEdited() throws Exception {
+    DelayQueue queue = test.open();
+    Recorder handler = test.consume(queue);
+    test.publish("", test.name + ".parked", null, "one");
+    test.publish("", test.name + ".parked", null, "two");
+    String id = queue.admin().parked().peek(2).get(1).id();
+
+    assertThat(
+            queue
+                .admin()
+                .parked()
+                .replay(each -> each.id().equals(id), each -> each.withBody(each.text() + "!")))
+        .isOne();
+
+    handler.await("two!");
+  }
+
+  @Test
   void lookingForKeysDeclaresNoStream() throws Exception {
     DelayQueue queue = test.open();
 

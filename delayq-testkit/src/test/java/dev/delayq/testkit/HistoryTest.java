@@ -140,6 +140,7 @@ class HistoryTest {
     queue.repeat(Message.of("report").withId("r").withKey("k"), "daily", ZoneOffset.UTC);
     broker.advance(ofHours(5));
 
+    assertThat(queue.admin().countPending(List.of())).containsExactly(0L);
     queue.admin().triggerSchedule("k");
     broker.advance(ofDays(2));
 

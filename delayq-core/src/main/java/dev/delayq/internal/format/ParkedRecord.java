@@ -1,5 +1,7 @@
 package dev.delayq.internal.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.delayq.Death;
 import dev.delayq.DropReason;
 import dev.delayq.Message;
@@ -9,6 +11,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -16,6 +19,7 @@ import java.util.function.Supplier;
  * A parked message, whether a consumer parked it or the broker dead-lettered it from the target.
  */
 public record ParkedRecord(
+    String id,
     UserMessage content,
     DelayHeaders delayHeaders,
     String error,
@@ -38,6 +42,7 @@ public record ParkedRecord(
         UserMessage.of(new InboundMessage(routingKey, inbound.properties(), inbound.body(), false));
     OptionalLong parkedAt = delayHeaders.number(HeaderNames.PARKED_AT);
     return new ParkedRecord(
+        idOf(inbound, death),
         content,
         delayHeaders,
         delayHeaders
@@ -54,7 +59,27 @@ public record ParkedRecord(
   /** Returns a member of this pack, as parked when, where and why the pack was. */
   public ParkedRecord member(ParkedRecord member) {
     return new ParkedRecord(
-        member.content, member.delayHeaders, error, parkedAt, queue, member.dropReasonLookup);
+        member.id,
+        member.content,
+        member.delayHeaders,
+        error,
+        parkedAt,
+        queue,
+        member.dropReasonLookup);
+  }
+
+  /**
+   * A foreign message with no id must be the same at each look, or none could be chosen. Its twins
+   * share that id, so a replay gives each a new one.
+   */
+  private static String idOf(InboundMessage inbound, Optional<Death> death) {
+    String own = inbound.properties().getMessageId();
+    if (own != null && !own.isEmpty()) {
+      return own;
+    }
+    UUID ofBody = UUID.nameUUIDFromBytes(inbound.body());
+    return UUID.nameUUIDFromBytes((ofBody + " " + death.map(Death::time)).getBytes(UTF_8))
+        .toString();
   }
 
   private static String describe(Death death) {
@@ -65,11 +90,6 @@ public record ParkedRecord(
       case OVER_LENGTH -> "its queue was full";
       case OTHER -> "the broker dead-lettered it";
     };
-  }
-
-  @Override
-  public String id() {
-    return content.id();
   }
 
   @Override

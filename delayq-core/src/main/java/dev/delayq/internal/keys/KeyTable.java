@@ -116,12 +116,17 @@ public final class KeyTable {
         entries.repeating().stream().filter(KeyEntry::isStored).toList(), prefix, limit, now);
   }
 
-  /** Counts the messages that are not parked, between ascending bounds of their due times. */
+  /**
+   * Counts those that neither repeat nor are parked, between ascending bounds of their due times.
+   */
   public synchronized List<Long> count(long[] bounds) {
     long[] counts = new long[bounds.length + 1];
     for (KeyEntry newest : entries.newest()) {
       KeyEntry entry = storedOf(newest);
-      if (entry != null && entry.stage != Stage.PARKED && entry.stage != Stage.DOUBTED) {
+      if (entry != null
+          && entry.repetition == null
+          && entry.stage != Stage.PARKED
+          && entry.stage != Stage.DOUBTED) {
         int place = Arrays.binarySearch(bounds, entry.nextDue());
         counts[place < 0 ? -place - 1 : place + 1]++;
       }

@@ -87,7 +87,8 @@ public final class ParkedQueue implements ParkedMessages {
   }
 
   private UserMessage edited(ParkedRecord parked, Message edit) {
-    if (!edit.id().orElse(parked.id()).equals(parked.id())
+    String id = parked.content().id();
+    if (!edit.id().orElse(id).equals(id)
         || !edit.key().or(parked::key).equals(parked.key())
         || edit.expiration().isPresent()
         || edit.delayHeader().isPresent()) {
@@ -97,7 +98,7 @@ public final class ParkedQueue implements ParkedMessages {
               + " another id, another key or a delay, so it stays parked; to change those, schedule"
               + " it anew and discard it");
     }
-    UserMessage content = UserMessage.of(edit.withId(parked.id()));
+    UserMessage content = UserMessage.of(edit.withId(id));
     FrameSize.of(content, context.settings().longestNames())
         .checkFits(context.transport().frameMax());
     return content;
