@@ -95,6 +95,22 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>dev.delayq</groupId>
+      <artifactId>delayq-console</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <!-- For the servlet API, in the version that the tests then run on. -->
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-web</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <!-- This and the next two are for Boot 4, and are kept out of the tests here. -->
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-health</artifactId>
@@ -145,6 +161,16 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

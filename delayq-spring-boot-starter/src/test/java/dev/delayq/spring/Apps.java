@@ -63,20 +63,31 @@ final class Apps implements AfterEachCallback {
 
   /** A property may hold <code>${name}</code>, and so may an annotation. */
   ConfigurableApplicationContext start(Class<?> bean, String... properties) {
+    return closeAfter(describe(bean, properties).run());
+  }
+
+  /** Serves HTTP on a free port of the loopback address. */
+  ConfigurableApplicationContext startServer(Class<?> bean, String... properties) {
+    return closeAfter(
+        describe(bean, properties)
+            .web(WebApplicationType.SERVLET)
+            .properties("server.address=127.0.0.1", "server.port=0", "server.shutdown=immediate")
+            .run());
+  }
+
+  SpringApplicationBuilder describe(Class<?> bean, String... properties) {
     StandardEnvironment environment = new StandardEnvironment();
     String source = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
     environment
         .getPropertySources()
         .replace(source, new SystemEnvironmentPropertySource(source, Map.copyOf(variables)));
-    return closeAfter(
-        new SpringApplicationBuilder(bean, Auto.class)
-            .environment(environment)
-            .web(WebApplicationType.NONE)
-            .registerShutdownHook(false)
-            .properties(NO_FILES, NO_JPA, "spring.main.banner-mode=off", "name=" + name)
-            .properties("spring.flyway.enabled=false")
-            .properties(properties)
-            .run());
+    return new SpringApplicationBuilder(bean, Auto.class)
+        .environment(environment)
+        .web(WebApplicationType.NONE)
+        .registerShutdownHook(false)
+        .properties(NO_FILES, NO_JPA, "spring.main.banner-mode=off", "name=" + name)
+        .properties("spring.flyway.enabled=false")
+        .properties(properties);
   }
 
   ConfigurableApplicationContext startOnBroker(Class<?> bean, String... properties) {

@@ -391,6 +391,21 @@ class PayloadsTest {
     }
   }
 
+  @Test
+  void withNoMapperBeanALibrarysJacksonDoesNotReplaceThatOfBoot() {
+    String autoConfiguration =
+        isBoot4()
+            ? "org.springframework.boot.jackson.autoconfigure.JacksonAutoConfiguration"
+            : "org.springframework.boot.autoconfigure.jackson.JacksonAutoConfiguration";
+    InMemoryApp bare =
+        InMemoryApp.of(apps.start(Listeners.class, Apps.NO_JPA + "," + autoConfiguration));
+
+    assertThat(ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", null)).isTrue();
+    // Left to themselves, Jackson 3 writes a time as text and Jackson 2 as a number.
+    assertThat(bare.schedule("text", Duration.ofSeconds(5)).seenWhenDue())
+        .containsExactly(isBoot4() ? "PT5S" : "5.000000000");
+  }
+
   static class SpringsConverter extends Listeners {
     @Bean
     static MessageConverter converter() {

@@ -64,6 +64,7 @@ class PropertiesTest {
           """
           q.rate-limit.permits=0      | delayq.queues.q.rate-limit.permits is 0
           q.group-rate-limit.permits=0| delayq.queues.q.group-rate-limit.permits is 0
+          q.history=30s               | delayq.queues.q.history is 30 s
           q.late-after=0s             | delayq.queues.q.late-after is 0
           many.group-concurrency=1    | many.group-concurrency and group-rate-limit cannot be combined with batch = true
           jobs.group-concurrency=1    | delayq.queues.jobs has a rate-limit, group limits
@@ -199,6 +200,23 @@ class PropertiesTest {
 
     assertThat(queues.get("a").stats().waitingByQueue()).containsOnlyKeys("a.wait.1h");
     assertThat(queues.get("b").stats().sharedWaitQueues()).containsOnlyKeys("shop/shared.wait.1h");
+  }
+
+  @Test
+  void historyIsOffByDefaultAndAQueueOverridesThatOfAll() {
+    DelayQueues few =
+        start(Map.of("DELAYQ_QUEUES_A_HISTORY", "7d")).context.getBean(DelayQueues.class);
+    DelayQueues most =
+        start(Map.of(), "delayq.history=7d", "delayq.queues.b.history=0")
+            .context
+            .getBean(DelayQueues.class);
+
+    for (DelayQueues queues : List.of(few, most)) {
+      assertThat(queues.get("a").admin().keepsHistory()).isTrue();
+      assertThat(queues.get("b").admin().keepsHistory()).isFalse();
+    }
+    assertThatThrownBy(() -> start(Map.of(), "delayq.history=30s"))
+        .hasStackTraceContaining("delayq.history is 30 s");
   }
 
   /** Returns how often a failing message runs in a day. */

@@ -38,6 +38,7 @@ import org.springframework.core.env.Environment;
   OutboxConfiguration.class,
   PluginConfiguration.class,
   ActuatorConfiguration.class,
+  ConsoleConfiguration.class,
   TracingConfiguration.class
 })
 public class DelayqAutoConfiguration {

@@ -53,6 +53,10 @@ final class Jackson2 extends Json {
             .withHandler(new SkipWhatLosesNothing());
   }
 
+  static boolean isConfigured(BeanFactory beans) {
+    return beans.getBeanProvider(ObjectMapper.class).getIfUnique() != null;
+  }
+
   static Json of(BeanFactory beans) {
     return new Jackson2(
         beans

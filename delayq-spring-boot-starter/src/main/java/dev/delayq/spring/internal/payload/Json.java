@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -27,8 +28,13 @@ abstract class Json {
     boolean hasJackson2 =
         ClassUtils.isPresent("com.fasterxml.jackson.databind.ObjectMapper", loader);
     boolean hasJackson3 = ClassUtils.isPresent("tools.jackson.databind.json.JsonMapper", loader);
-    // A library may have brought the version that the application does not use.
-    return hasJackson3 && (!hasJackson2 || Jackson3.isConfigured(beans))
+    if (!hasJackson2 || !hasJackson3) {
+      return hasJackson3 ? Jackson3.of(beans) : Jackson2.of(beans);
+    }
+    // A library, such as the console, may have brought the version that the application does not
+    // use. So its beans decide, and without any its version of Boot.
+    boolean isBoot3 = String.valueOf(SpringBootVersion.getVersion()).startsWith("3.");
+    return Jackson3.isConfigured(beans) || (!isBoot3 && !Jackson2.isConfigured(beans))
         ? Jackson3.of(beans)
         : Jackson2.of(beans);
   }

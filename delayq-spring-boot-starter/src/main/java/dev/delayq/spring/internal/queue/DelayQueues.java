@@ -111,6 +111,7 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
   /** So that a bad setting fails the start, and not the first call. */
   @Override
   public void afterSingletonsInstantiated() {
+    DelayqProperties.Queue.DEFAULTS.applyTo(DelayQueue.builder(), properties);
     for (String name : properties.queues().keySet()) {
       var unused = PropertyNames.inErrors(name, () -> listener(name));
     }

@@ -23,6 +23,9 @@ import org.springframework.util.Assert;
  * @param clientName What the shared wait queues and the connections are named after. By default
  *     that is spring.application.name.
  * @param ownWaitQueues Whether each queue keeps wait queues of its own, and shares none.
+ * @param history For how long each queue keeps what happened to its messages, with their bodies. By
+ *     default none is kept.
+ * @param console Settings of the web console.
  * @param outbox Settings of the transactional outbox.
  * @param consume Whether this instance runs its DelayListener and Recurring methods.
  * @param continueTraces Whether a handler's span is in the trace that scheduled its message. By
@@ -34,10 +37,48 @@ public record DelayqProperties(
     @DefaultValue Map<String, Queue> queues,
     @Nullable String clientName,
     @DefaultValue("false") boolean ownWaitQueues,
+    @Nullable Duration history,
+    @DefaultValue ConsoleSettings console,
     @DefaultValue OutboxSettings outbox,
     @DefaultValue("true") boolean consume,
     @DefaultValue("false") boolean continueTraces,
     @DefaultValue("20s") Duration shutdownTimeout) {
+
+  /**
+   * The web console.
+   *
+   * @param path Where to serve it, such as /delayq. By default it is not served.
+   * @param readRoles The roles whose users may look at it.
+   * @param actRoles The roles whose users may also cancel, replay, discard and pause.
+   * @param readOnly Whether to refuse every action, whoever asks.
+   * @param hideBodies Whether to keep the bodies of messages off its pages.
+   * @param managementUri The address of RabbitMQ's management API, which it then also reads.
+   */
+  public record ConsoleSettings(
+      @Nullable String path,
+      @DefaultValue List<String> readRoles,
+      @DefaultValue List<String> actRoles,
+      @DefaultValue("false") boolean readOnly,
+      @DefaultValue("false") boolean hideBodies,
+      @Nullable String managementUri) {
+    /** Returns the path with one slash before it and none after, however it was written. */
+    public String mountedAt() {
+      String clean = "/" + requireNonNullElse(path, "").strip().replaceAll("^/+|/[/*]*$", "");
+      Assert.state(
+          clean.matches("(/[\\w~-][\\w.~-]*)+"),
+          () ->
+              ("delayq.console.path is \"%s\"; give a path of its own in letters, digits and . _ -,"
+                      + " such as /delayq")
+                  .formatted(path));
+      return clean;
+    }
+
+    /** Leaves out the address, which may hold a password. */
+    @Override
+    public String toString() {
+      return "ConsoleSettings[path=" + path + "]";
+    }
+  }
 
   /**
    * The transactional outbox.
@@ -73,6 +114,7 @@ public record DelayqProperties(
    * @param nativeDelay Whether to use the native delay of RabbitMQ 4.4.
    * @param packing Whether messages that fall due together may travel as one broker message.
    * @param ownWaitQueues Whether it keeps wait queues of its own; by default as all queues do.
+   * @param history For how long it keeps a history; by default as all queues do, and with 0 none.
    * @param publishTimeout How long a call may wait for the broker.
    * @param provisionedUpTo The longest delay for which the broker was given the definitions.
    * @param targetQueue Queue to deliver to, in place of the one with the delay queue's name.
@@ -98,6 +140,7 @@ public record DelayqProperties(
       boolean nativeDelay,
       boolean packing,
       @Nullable Boolean ownWaitQueues,
+      @Nullable Duration history,
       @Nullable Duration publishTimeout,
       @Nullable Duration provisionedUpTo,
       @Nullable String targetQueue,
@@ -138,6 +181,24 @@ public record DelayqProperties(
       }
       if (requireNonNullElse(ownWaitQueues, all.ownWaitQueues())) {
         builder.ownWaitQueues();
+      }
+      if (history != null) {
+        keepHistory(builder, "history", history);
+      } else if (all.history() != null) {
+        keepHistory(builder, "delayq.history", all.history());
+      }
+    }
+
+    /** Only here is it known whether a bad value is the queue's own. */
+    private static void keepHistory(
+        DelayQueue.Builder builder, String property, Duration retention) {
+      try {
+        if (!retention.isZero()) {
+          builder.history(retention);
+        }
+      } catch (IllegalArgumentException bad) {
+        throw new IllegalArgumentException(
+            String.valueOf(bad.getMessage()).replace("the history's retention", property), bad);
       }
     }
 

@@ -106,6 +106,8 @@ public final class PropertyBinding implements ConfigurationPropertiesBindHandler
         queues,
         all.clientName(),
         all.ownWaitQueues(),
+        all.history(),
+        all.console(),
         all.outbox(),
         all.consume(),
         all.continueTraces(),

@@ -6,6 +6,7 @@ import dev.delayq.DelayClient;
 import java.lang.reflect.Method;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.amqp.rabbit.connection.AbstractConnectionFactory;
@@ -59,6 +60,11 @@ public final class RabbitQueueFactory implements QueueFactory, SmartInitializing
     client.connectionFactory(factory).connectLazily();
     List<String> all = addresses.get();
     return (all.isEmpty() ? client : client.addresses(all.toArray(String[]::new))).build();
+  }
+
+  @Override
+  public Optional<com.rabbitmq.client.ConnectionFactory> broker() {
+    return Optional.of(spring.getRabbitConnectionFactory());
   }
 
   /** Tells whether a factory is known to reach the broker and the virtual host that delayq uses. */
