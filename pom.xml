@@ -30,8 +30,6 @@
     <module>delayq-devbroker</module>
     <module>delayq-core</module>
     <module>delayq-testkit</module>
-    <module>delayq-inspect</module>
-    <module>delayq-console</module>
     <module>delayq-examples</module>
   </modules>
 
@@ -335,11 +333,14 @@
       </activation>
       <modules>
         <module>delayq-jdbc</module>
+        <module>delayq-inspect</module>
+        <module>delayq-console</module>
         <module>delayq-spring-boot-starter</module>
         <module>delayq-spring-example</module>
         <module>delayq-spring-senders</module>
         <module>delayq-bom</module>
         <module>delayq-cli</module>
+        <module>delayq-console-demo</module>
         <module>delayq-bench</module>
         <!-- Keep it last: it ends the build with the notice of skipped tests. -->
         <module>delayq-compat</module>
@@ -354,6 +355,21 @@
         <maven.source.skip>true</maven.source.skip>
         <spotless.check.skip>true</spotless.check.skip>
       </properties>
+    </profile>
+    <profile>
+      <!-- Only this example needs the console built. -->
+      <id>console-demo</id>
+      <activation>
+        <property>
+          <name>example</name>
+          <value>Console</value>
+        </property>
+      </activation>
+      <modules>
+        <module>delayq-inspect</module>
+        <module>delayq-console</module>
+        <module>delayq-console-demo</module>
+      </modules>
     </profile>
     <profile>
       <!-- Runs the chaos run in place of all other tests. See docs/guarantees.md. -->

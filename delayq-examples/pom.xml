@@ -84,5 +84,18 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- That example is in delayq-console-demo. -->
+      <id>console-demo</id>
+      <activation>
+        <property>
+          <name>example</name>
+          <value>Console</value>
+        </property>
+      </activation>
+      <properties>
+        <exec.skip>true</exec.skip>
+      </properties>
+    </profile>
   </profiles>
 </project>

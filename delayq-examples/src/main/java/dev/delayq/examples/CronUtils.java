@@ -9,11 +9,11 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 
 /** A {@link CronParser} on the library cron-utils: {@code builder.cronParser(CronUtils::parse)}. */
-final class CronUtils {
+public final class CronUtils {
   private CronUtils() {}
 
   /** Takes six fields, the seconds first, as Spring does. */
-  static CronParser.Cron parse(String expression) {
+  public static CronParser.Cron parse(String expression) {
     var parser =
         new com.cronutils.parser.CronParser(
             CronDefinitionBuilder.instanceDefinitionFor(CronType.SPRING53));
