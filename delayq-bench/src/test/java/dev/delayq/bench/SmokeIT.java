@@ -87,6 +87,30 @@ class SmokeIT {
   }
 
   @Test
+  void theHistoryHasEveryEventAndEveryPageOfTheConsoleIsWhole(@TempDir Path out) throws Exception {
+    Main main =
+        CommandLine.populateCommand(
+            new Main(),
+            "--rounds=1",
+            "--scale=0.002",
+            "--out=" + out,
+            "--only=history,console",
+            "--peers=delayq-keyed,delayq-keyed-history");
+    Results results;
+    try (LocalNode node = TestBrokers.privateNode().start()) {
+      results = main.run(node.uri());
+    }
+
+    assertThat(out.resolve("results.md")).content(UTF_8).doesNotContain("failed");
+    Peer peer = Peer.DELAYQ_KEYED_HISTORY;
+    assertThat(results.of(Metric.HISTORY_RATIO).get(peer).median()).isPositive();
+    assertThat(results.of(Metric.HISTORY_HELD).get(peer).median()).isEqualTo(100);
+    assertThat(results.of(Metric.HISTORY_GAPS).get(peer).median()).isZero();
+    assertThat(EnumSet.range(Metric.OVERVIEW_FIRST, Metric.CONSOLE_SLOWEST))
+        .allMatch(metric -> results.of(metric).get(peer).median() > 0);
+  }
+
+  @Test
   void everyFindGivesTheRightAnswer(@TempDir Path out) throws Exception {
     Main main =
         CommandLine.populateCommand(

@@ -27,6 +27,12 @@ public record TestMessage(int batch, int index) {
     return new TestMessage(buffer.getInt(), buffer.getInt());
   }
 
+  public static TestMessage withId(String id) {
+    int dash = id.indexOf('-');
+    return new TestMessage(
+        Integer.parseInt(id, 0, dash, 10), Integer.parseInt(id, dash + 1, id.length(), 10));
+  }
+
   public String id() {
     return batch + "-" + index;
   }

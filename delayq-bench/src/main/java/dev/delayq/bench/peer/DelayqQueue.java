@@ -1,7 +1,9 @@
 package dev.delayq.bench.peer;
 
+import dev.delayq.Admin;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueue;
+import dev.delayq.History;
 import dev.delayq.Message;
 import dev.delayq.Route;
 import dev.delayq.bench.measure.DelayPlan;
@@ -13,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -30,7 +33,8 @@ final class DelayqQueue implements PeerQueue {
   private final DelayQueue.Builder owning;
   private final DelayQueue queue;
 
-  DelayqQueue(RabbitMq rabbit, Peer variant, DelayPlan plan) {
+  DelayqQueue(RabbitMq rabbit, Peer peer, DelayPlan plan) {
+    Peer variant = peer.withoutHistory();
     this.plan = plan;
     keyed = variant == Peer.DELAYQ_KEYED || variant == Peer.DELAYQ_PACKED_KEYED;
     packing = variant == Peer.DELAYQ_PACKED || variant == Peer.DELAYQ_PACKED_KEYED;
@@ -48,6 +52,9 @@ final class DelayqQueue implements PeerQueue {
     }
     if (variant == Peer.DELAYQ_HOLDING) {
       builder.targetQueue(name);
+    }
+    if (peer != variant) {
+      builder.history(Duration.ofDays(1));
     }
     queue = builder.build();
     owning = rabbit.delayq(name, plan);
@@ -100,6 +107,11 @@ final class DelayqQueue implements PeerQueue {
   @Override
   public long waiting() {
     return queue.stats().waiting();
+  }
+
+  @Override
+  public Optional<History> history() {
+    return Optional.of(queue.admin()).filter(Admin::keepsHistory).map(Admin::history);
   }
 
   @Override

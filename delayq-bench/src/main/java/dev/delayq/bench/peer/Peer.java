@@ -13,6 +13,9 @@ public enum Peer {
           + Peer.QUORUM),
   DELAYQ_PACKED("With packing, and a prefetch of 5,000 members. " + Peer.QUORUM),
   DELAYQ_PACKED_KEYED("As delayq-packed, with a distinct key on every message. " + Peer.QUORUM),
+  DELAYQ_HISTORY("As delayq, with history. " + Peer.QUORUM),
+  DELAYQ_KEYED_HISTORY("As delayq-keyed, with history. " + Peer.QUORUM),
+  DELAYQ_PACKED_HISTORY("As delayq-packed, with history. " + Peer.QUORUM),
   DELAYQ_NATIVE(
       "The native delay. A quorum queue, fsync before each confirm, acknowledged after the"
           + " handler."),
@@ -45,6 +48,16 @@ public enum Peer {
     return this == DELAYQ_NATIVE || this == DELAYQ_HOLDING;
   }
 
+  /** Returns the peer that differs from this one only in having no history, or this one. */
+  public Peer withoutHistory() {
+    return switch (this) {
+      case DELAYQ_HISTORY -> DELAYQ;
+      case DELAYQ_KEYED_HISTORY -> DELAYQ_KEYED;
+      case DELAYQ_PACKED_HISTORY -> DELAYQ_PACKED;
+      default -> this;
+    };
+  }
+
   public PeerQueue open(Servers servers, DelayPlan plan) throws Exception {
     return switch (this) {
       case DELAYQ,
@@ -52,6 +65,9 @@ public enum Peer {
           DELAYQ_KEYED,
           DELAYQ_PACKED,
           DELAYQ_PACKED_KEYED,
+          DELAYQ_HISTORY,
+          DELAYQ_KEYED_HISTORY,
+          DELAYQ_PACKED_HISTORY,
           DELAYQ_NATIVE,
           DELAYQ_HOLDING ->
           new DelayqQueue(servers.rabbit(), this, plan);

@@ -1,8 +1,10 @@
 package dev.delayq.bench.peer;
 
+import dev.delayq.History;
 import dev.delayq.bench.measure.TestMessage;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -38,6 +40,11 @@ public interface PeerQueue extends Closeable {
 
   /** Asks the server how many messages are not yet due. */
   long waiting() throws Exception;
+
+  /** Returns what the peer has recorded of its messages, if it records anything. */
+  default Optional<History> history() {
+    return Optional.empty();
+  }
 
   /** Removes the messages that are not yet due. */
   void purge() throws Exception;

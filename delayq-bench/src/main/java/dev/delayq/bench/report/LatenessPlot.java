@@ -88,7 +88,14 @@ public final class LatenessPlot {
   private static String stroke(Peer peer) {
     String attributes =
         switch (peer) {
-          case DELAYQ, DELAYQ_KEYED, DELAYQ_PACKED, DELAYQ_PACKED_KEYED -> "stroke=\"#2f81f7\"";
+          case DELAYQ,
+              DELAYQ_KEYED,
+              DELAYQ_PACKED,
+              DELAYQ_PACKED_KEYED,
+              DELAYQ_HISTORY,
+              DELAYQ_KEYED_HISTORY,
+              DELAYQ_PACKED_HISTORY ->
+              "stroke=\"#2f81f7\"";
           case DELAYQ_10MS -> "stroke=\"#009e73\"";
           case DELAYQ_NATIVE -> "stroke=\"#8957e5\"";
           case DELAYQ_HOLDING -> "stroke=\"#8957e5\" stroke-dasharray=\"4 2\"";

@@ -14,6 +14,7 @@ import dev.delayq.bench.peer.Peer;
 import dev.delayq.bench.peer.PeerQueue;
 import dev.delayq.bench.report.Metric;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,11 @@ record Throughput(Runner runner) {
 
   private interface Load {
     Sample run(PeerQueue queue, DelayPlan plan, int messages) throws Exception;
+  }
+
+  /** What is looked at once a round has been timed. */
+  interface Check {
+    void afterRound(Peer peer, PeerQueue queue, Instant began, int messages);
   }
 
   void confirms() {
@@ -109,8 +115,12 @@ record Throughput(Runner runner) {
         });
   }
 
-  /** Sizes each round by the peer's last rate, and repeats one that was too short to be steady. */
   private void compareSteadily(Metric metric, List<Peer> peers) {
+    compareSteadily(metric, peers, (peer, queue, began, messages) -> {});
+  }
+
+  /** Sizes each round by the peer's last rate, and repeats one that was too short to be steady. */
+  void compareSteadily(Metric metric, List<Peer> peers, Check check) {
     DelayPlan plan = DelayPlan.divided(HALF_AN_HOUR);
     double seconds = STEADY.toSeconds() * runner.scale();
     Map<Peer, Double> rates = new EnumMap<>(Peer.class);
@@ -122,12 +132,15 @@ record Throughput(Runner runner) {
         (peer, queue) -> {
           int messages;
           Sample rate;
+          Instant began;
           do {
+            began = Instant.now();
             messages = (int) Math.ceil(requireNonNull(rates.get(peer)) * seconds * 1.2);
             rate = deliveryRate(queue, plan, messages);
             rates.merge(peer, rate.value(), Math::max);
           } while (messages < rate.value() * seconds);
           runner.record(metric, peer, rate);
+          check.afterRound(peer, queue, began, messages);
         });
   }
 

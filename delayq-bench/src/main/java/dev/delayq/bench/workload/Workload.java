@@ -16,7 +16,9 @@ public enum Workload {
   BURST,
   KEYS,
   FIND,
+  SNAPSHOTS,
   HISTORY,
+  CONSOLE,
   SCHEDULES,
   OUTBOX,
   KINDS,
@@ -35,7 +37,9 @@ public enum Workload {
       case BURST -> new Throughput(runner).burst();
       case KEYS -> keys(runner);
       case FIND -> keyed(runner, Metric.FIND_P99, () -> KeyLookUps.run(runner));
-      case HISTORY -> keyed(runner, Metric.HISTORY_WORST, () -> KeyHistory.run(runner));
+      case HISTORY -> new HistoryCost(runner).run();
+      case CONSOLE -> ConsolePages.run(runner);
+      case SNAPSHOTS -> keyed(runner, Metric.SNAPSHOTS_WORST, () -> KeySnapshots.run(runner));
       case SCHEDULES -> keyed(runner, Metric.SCHEDULES_MISSED, () -> ManySchedules.run(runner));
       case OUTBOX -> OutboxRelaying.run(runner);
       case KINDS -> ManyKinds.run(runner);

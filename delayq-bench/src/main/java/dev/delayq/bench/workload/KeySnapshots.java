@@ -6,8 +6,8 @@ import dev.delayq.bench.peer.Peer;
 import dev.delayq.bench.report.Metric;
 import java.time.Duration;
 
-/** Measures what a long history adds to a fresh client's first {@code find}. */
-record KeyHistory(Runner runner, DelayQueue.Builder builder, KeyStreamWriter stream) {
+/** Measures what many keys that have come and gone add to a fresh client's first {@code find}. */
+record KeySnapshots(Runner runner, DelayQueue.Builder builder, KeyStreamWriter stream) {
   private static final String KEY = "pending";
 
   /** A consumer's first check comes after 5 s, and a snapshot of these keys takes about one. */
@@ -15,7 +15,7 @@ record KeyHistory(Runner runner, DelayQueue.Builder builder, KeyStreamWriter str
 
   static void run(Runner runner) throws Exception {
     KeyStreamWriter.onNewQueue(
-        runner, (builder, producer, stream) -> new KeyHistory(runner, builder, stream).measure());
+        runner, (builder, producer, stream) -> new KeySnapshots(runner, builder, stream).measure());
   }
 
   private void measure() throws Exception {
@@ -25,7 +25,7 @@ record KeyHistory(Runner runner, DelayQueue.Builder builder, KeyStreamWriter str
     for (int warmUp = 0; warmUp < runner.rounds(); warmUp++) {
       var unused = firstFind();
     }
-    time(Metric.HISTORY_NONE);
+    time(Metric.SNAPSHOTS_NONE);
 
     try (DelayQueue consumer = builder.build()) {
       consumer.consume(delivery -> {});
@@ -36,11 +36,11 @@ record KeyHistory(Runner runner, DelayQueue.Builder builder, KeyStreamWriter str
       }
       Thread.sleep(runner.scaledMillis(UNTIL_SNAPSHOT.toMillis()));
     }
-    time(Metric.HISTORY_BEST);
+    time(Metric.SNAPSHOTS_BEST);
 
     // Three records for each pending key call for a snapshot, and a key that has gone took four.
     stream.addKeys(pending * 3 / 4, true);
-    time(Metric.HISTORY_WORST);
+    time(Metric.SNAPSHOTS_WORST);
   }
 
   private void time(Metric metric) {
