@@ -17,6 +17,7 @@ import dev.delayq.console.Console.Request;
 import dev.delayq.console.Console.Viewer;
 import dev.delayq.devbroker.TcpProxy;
 import dev.delayq.inspect.Fleet;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -245,58 +246,63 @@ class ParkedIT extends BrowserTests {
 
   @Test
   void saysWhenAnotherProcessHoldsMessages() {
-    mail.park(many("h", 20, "held"));
     CompletableFuture<Boolean> holding = new CompletableFuture<>();
     CompletableFuture<Boolean> release = new CompletableFuture<Boolean>().orTimeout(60, SECONDS);
-    CompletableFuture<?> other =
-        CompletableFuture.runAsync(
-            () ->
-                mail.queue
-                    .admin()
-                    .parked()
-                    .peek(any -> holding.complete(true) && release.join(), 1));
-    try {
-      holding.orTimeout(60, SECONDS).join();
-      stage.awaitListed("mail", queue -> Long.valueOf(20).equals(queue.parked().value()));
+    // A queue of its own: just after an action, the count leaves out what is held.
+    try (App held = new App("held", stage.builder())) {
+      held.park(many("h", 20, "held"));
+      CompletableFuture<?> other =
+          CompletableFuture.runAsync(
+              () ->
+                  held.queue
+                      .admin()
+                      .parked()
+                      .peek(any -> holding.complete(true) && release.join(), 1));
+      try {
+        holding.orTimeout(60, SECONDS).join();
+        stage.awaitListed("held", queue -> Long.valueOf(20).equals(queue.parked().value()));
 
-      site.open("parked", "queue", "mail");
-      assertThat(browser.text())
-          .contains("held * 19", "1 more parked message than shown", "another process");
-    } finally {
-      release.complete(true);
-      other.join();
+        site.open("parked", "queue", "held");
+        assertThat(browser.text())
+            .contains("held * 19", "1 more parked message than shown", "another process");
+      } finally {
+        release.complete(true);
+        other.join();
+      }
+      assertThat(browser.press("Look again").text())
+          .contains("held * 20")
+          .doesNotContain("than shown");
+      held.queue.admin().delete();
     }
-    assertThat(browser.press("Look again").text())
-        .contains("held * 20")
-        .doesNotContain("than shown");
   }
 
   @Test
   void leavesAloneWhatALookCouldDrop() throws Exception {
-    mail.park("fragile", Message.of("").withId("fragile"));
     stage.manage(
         "PUT",
         "policies/%2F/limit",
-        "{\"pattern\":\"^mail.parked$\",\"definition\":{\"delivery-limit\":1}}");
-    try {
+        "{\"pattern\":\"^limited.parked$\",\"definition\":{\"delivery-limit\":1}}");
+    try (App limited = new App("limited", stage.builder())) {
+      limited.queue.schedule(
+          App.failing(Message.of("").withId("fragile"), "fragile"), Duration.ZERO);
       stage.awaitListed(
-          "mail",
+          "limited",
           queue ->
               Boolean.FALSE.equals(queue.browsing().safe())
                   && Long.valueOf(1).equals(queue.parked().value()));
+
       for (int i = 0; i < 3; i++) {
         site.open("parked", "fresh", Instant.now());
         assertThat(browser.text())
             .contains("left alone", "delivery limit of 1")
             .doesNotContain("fragile");
       }
-      site.open("parked-message", "queue", "mail", "id", "fragile", "look", Instant.now());
+      site.open("parked-message", "queue", "limited", "id", "fragile", "look", Instant.now());
       assertThat(browser.text()).contains("left alone");
-    } finally {
-      stage.manage("DELETE", "policies/%2F/limit", "");
-      stage.awaitListed("mail", queue -> Boolean.TRUE.equals(queue.browsing().safe()));
+
+      assertThat(limited.parkedIds()).containsExactly("fragile");
+      limited.queue.admin().delete();
     }
-    assertThat(mail.parkedIds()).containsExactly("fragile");
   }
 
   @Test
