@@ -60,7 +60,7 @@ final class Customers implements AutoCloseable {
     shop.remind(order, customer, 24 * random.nextInt(7) + 6 * (1 + random.nextInt(4)));
 
     int earlier = order - ORDERS_UNTIL_PAID;
-    if (earlier >= FIRST_ORDER && earlier % 4 != 0) {
+    if (earlier >= FIRST_ORDER && earlier % 5 != 0) {
       boolean isTroubled = earlier % 7 == 0;
       int partner = isTroubled ? 1 + earlier / 7 % (Shop.PARTNERS.size() - 1) : 0;
       shop.pay(earlier, Shop.PARTNERS.get(partner));

@@ -35,6 +35,7 @@ class ConsoleDemoIT {
         shows(link.resolve("recurring"), "stock-count", "customer-7/weekly-report");
         shows(link.resolve("parked"), "Gone", "ConnectException", "HttpTimeoutException");
         shows(link.resolve("history?key=order-1001"), "Scheduled", "Cancelled");
+        shows(link.resolve("history?key=order-1008/paid"), "Retried", "Handled");
       }
       assertThat(node.ctl("list_queues", "name")).doesNotContain("try-");
     }
