@@ -15,6 +15,7 @@ abstract class BrowserTests {
 
   @BeforeEach
   void serve(Stage shared) {
+    shared.start();
     stage = shared;
     browser = shared.browser;
     shop = shared.shop;

@@ -51,13 +51,10 @@ final class Stage implements AutoCloseable {
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-      Stage stage =
-          context
-              .getRoot()
-              .getStore(ExtensionContext.Namespace.GLOBAL)
-              .computeIfAbsent(Stage.class, any -> new Stage(), Stage.class);
-      stage.start();
-      return stage;
+      return context
+          .getRoot()
+          .getStore(ExtensionContext.Namespace.GLOBAL)
+          .computeIfAbsent(Stage.class, any -> new Stage(), Stage.class);
     }
   }
 
@@ -102,7 +99,8 @@ final class Stage implements AutoCloseable {
   /** Keeps none. */
   App mail;
 
-  private void start() {
+  /** Not for the resolver to call, which would turn a skip into a failure. */
+  void start() {
     if (failure == null && opened.isEmpty()) {
       try {
         open();
