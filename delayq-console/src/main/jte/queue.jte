@@ -53,7 +53,8 @@
         <p>Schedule one with <code>withKey(…)</code>, and it can be charted, found and cancelled here.</p>
       </div>
     @endif
-    @if(due.value().isPresent() && stays.total() > keyed)
+    <%-- A few timers and cancelled messages wait too, and are not worth a second chart. --%>
+    @if(due.value().isPresent() && stays.total() > keyed + keyed / 10)
       <div class="stack">
         <div>
           <h3>All waiting messages, by the length of their wait queue</h3>

@@ -34,16 +34,18 @@
           </div>
         @else
           <table>
-            <thead><tr><th>Key</th><th>Queue</th><th>State</th><th>Due</th><th class="number">Attempt</th></tr></thead>
+            <thead><tr><th>Key</th><th>Queue</th><th>State</th><th>Due</th></tr></thead>
             <tbody>
               @for(Keyed keyed : page.items())
                 !{Pending pending = keyed.pending();}
                 <tr>
                   <td><a class="mono" href="${keyed.address().link("message")}">${Words.visible(pending.key())}</a></td>
                   <td data-label="Queue">${keyed.queue()}</td>
-                  <td data-label="State"><span class="badge ${Words.lower(pending.state())}">${Words.name(pending.state())}</span></td>
+                  <td data-label="State">
+                    <span class="badge ${Words.lower(pending.state())}">${Words.name(pending.state())}</span>
+                    @if(pending.attempt() > 1)<small>attempt ${pending.attempt()}</small>@endif
+                  </td>
                   <td data-label="Due">@if(pending.dueAt().isPresent())@template.part.when(v, pending.dueAt().get())@else–@endif</td>
-                  <td class="number" data-label="Attempt">${pending.attempt()}</td>
                 </tr>
               @endfor
             </tbody>

@@ -3,6 +3,7 @@
 @import dev.delayq.console.internal.view.Checkup
 @import dev.delayq.console.internal.view.Paged
 @import dev.delayq.console.internal.view.Visit
+@import dev.delayq.inspect.doctor.Finding
 @param Visit v
 @param Checkup checkup
 !{var page = Paged.of(checkup.findings(), v, "findings");}
@@ -21,7 +22,11 @@
       <span class="badge ${severity.equals("note") ? "plain" : severity}">${Words.name(finding.severity())}</span>
       <div class="stack">
         <p><a href="${Query.link("queue", "name", item.queue())}"><b>${item.queue()}</b></a>: ${Words.visible(finding.problem())}</p>
-        <p class="muted">${Words.visible(finding.remedy())}</p>
+        @if(finding.code() == Finding.Code.MESSAGES_PARKED)
+          <p class="muted"><a href="${Query.link("parked", "queue", item.queue())}">See their errors</a>, mend the cause, and then replay or discard them.</p>
+        @else
+          <p class="muted">${Words.visible(finding.remedy())}</p>
+        @endif
         @for(String command : finding.commands())<pre>${Words.visible(command)}</pre>@endfor
         <small>Concerns <span class="mono">${Words.visible(Words.some(finding.subjects()))}</span></small>
         @if(!finding.refusedBy().isEmpty())
