@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.ConnectionFactory;
+import com.sun.net.httpserver.HttpServer;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
@@ -17,12 +18,15 @@ import dev.delayq.inspect.Fleet.Count;
 import dev.delayq.inspect.Fleet.Summary;
 import dev.delayq.inspect.doctor.Finding;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -32,12 +36,12 @@ class FleetIT extends BrokerTestBase {
 
   @Test
   void aVirtualHostIsListedAndLookedAtWithoutAChange() throws Exception {
-    DelayQueue orders = vhost.client();
+    DelayQueue orders = vhost.client(on -> on.history(HOUR));
     orders.schedule(Message.of("a").withKey("k"), HOUR);
     park(orders);
     vhost.client(on -> on.name("mails").sharedWaitQueues("shop")).schedule("b", HOUR);
     vhost.client(on -> on.name("events").targetExchange("amq.topic")).schedule("c", HOUR);
-    List<String> before = vhost.everything();
+    List<String> before = topologyWithHistory();
 
     try (Fleet fleet = virtualHost()) {
       eventually(
@@ -65,6 +69,12 @@ class FleetIT extends BrokerTestBase {
       assertThat(fleet.queue("events").orElseThrow().ready().whyUnknown()).contains("exchange");
 
       assertThat(fleet.<Boolean>look("orders", queue -> queue.find("k").isPresent())).isTrue();
+      eventually(
+          () ->
+              assertThat(
+                      fleet.<Boolean>look(
+                          "orders", queue -> queue.admin().history().message("k").isPresent()))
+                  .isTrue());
       for (String name : List.of("events", "mails", "orders")) {
         int parked = fleet.look(name, queue -> queue.admin().parked().peek(5).size());
         assertThat(parked).isEqualTo(name.equals("orders") ? 1 : 0);
@@ -74,7 +84,7 @@ class FleetIT extends BrokerTestBase {
           .map(Finding::code)
           .contains(Finding.Code.MESSAGES_PARKED);
 
-      assertThat(vhost.everything()).containsExactlyInAnyOrderElementsOf(before);
+      assertThat(topology()).containsExactlyInAnyOrderElementsOf(before);
       assertThat(vhost.channel().consumerCount("shop/shared.strays")).isLessThanOrEqualTo(1);
       assertThat(linesAboutMissingQueues()).noneMatch(line -> line.contains(".wait.5m"));
     }
@@ -131,6 +141,8 @@ class FleetIT extends BrokerTestBase {
       assertThat(fleet.queue("orders").orElseThrow().ready().whyUnknown()).contains("layout");
       assertThat(fleet.<Boolean>look("orders", queue -> queue.admin().isPaused())).isFalse();
       fails(Reason.CONFLICT, () -> fleet.act("orders", queue -> queue.schedule("a", HOUR)));
+      assertThat(fleet.doctor("orders").unchecked())
+          .anyMatch(line -> line.contains("--target-queue inbox"));
     }
   }
 
@@ -152,18 +164,18 @@ class FleetIT extends BrokerTestBase {
 
   @Test
   void anApplicationSeesOnlyItsOwnQueuesWithOrWithoutTheApi() {
-    DelayQueue orders = vhost.client();
+    DelayQueue orders = vhost.client(on -> on.history(HOUR));
     orders.schedule("a", HOUR);
     orders.recurring("report", Recurrence.every(HOUR), delivery -> {});
     orders.admin().pauseRecurring("report");
     vhost.client(on -> on.name("foreign"));
-    ConnectionFactory broker = new ConnectionFactory();
-    broker.setVirtualHost(vhost.name);
     Map<String, DelayQueue> own = Map.of("orders", orders);
-    List<String> before = vhost.everything();
+    List<String> before = topologyWithHistory();
 
     try (Fleet without = Fleet.ofApplication(() -> own);
-        Fleet with = Fleet.ofApplication(() -> own, broker, Nodes.shared().managementUri())) {
+        Fleet with =
+            Fleet.ofApplication(
+                () -> own, broker(), Nodes.shared().managementUri(), name -> true)) {
       for (Fleet fleet : List.of(without, with)) {
         assertThat(fleet.queues()).map(Summary::name).containsExactly("orders");
         fails(Reason.NOT_FOUND, () -> fleet.look("foreign", DelayQueue::health));
@@ -184,7 +196,7 @@ class FleetIT extends BrokerTestBase {
       assertThat(without.doctor("orders").unchecked()).singleElement().asString().contains("API");
       eventually(with, "orders", summary -> assertThat(summary.waiting()).isEqualTo(known(2)));
       assertThat(with.doctor("orders").notes()).map(Finding::code).contains(Finding.Code.PAUSED);
-      assertThat(vhost.everything()).containsExactlyInAnyOrderElementsOf(before);
+      assertThat(topology()).containsExactlyInAnyOrderElementsOf(before);
 
       without.act(
           "orders",
@@ -195,6 +207,81 @@ class FleetIT extends BrokerTestBase {
       assertThat(without.queue("orders").orElseThrow().pauses().queue()).isTrue();
     }
     assertThat(orders.admin().isPaused()).as("its client is still open").isTrue();
+  }
+
+  @Test
+  void anApplicationIsNotShownCountsThatAreNotItsOwn() throws Exception {
+    Map<String, DelayQueue> own =
+        Map.of(
+            "orders", vhost.client(),
+            "events", vhost.client(on -> on.name("events").targetExchange("amq.topic")));
+    HttpServer other =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    other.createContext(
+        "/api/cluster-name",
+        exchange -> {
+          try (exchange) {
+            exchange.sendResponseHeaders(200, 0);
+            exchange.getResponseBody().write("{\"name\":\"other\"}".getBytes(UTF_8));
+          }
+        });
+    other.start();
+    String otherUri = "http://127.0.0.1:" + other.getAddress().getPort();
+
+    try (Fleet elsewhere =
+            Fleet.ofApplication(
+                () -> own, broker(), Nodes.shared().managementUri(), name -> false);
+        Fleet misled = Fleet.ofApplication(() -> own, broker(), otherUri, name -> true)) {
+      assertThat(misled.queue("orders").orElseThrow().waiting().whyUnknown())
+          .contains("another cluster");
+      assertThat(elsewhere.queue("orders").orElseThrow().browsing().why()).contains("not on");
+      assertThat(elsewhere.doctor("orders").unchecked())
+          .singleElement()
+          .asString()
+          .contains("not on");
+
+      Summary events = elsewhere.queue("events").orElseThrow();
+      assertThat(List.of(events.ready(), events.parked(), events.consumers()))
+          .allMatch(count -> count.value() == null);
+    } finally {
+      other.stop(0);
+    }
+  }
+
+  @Test
+  void actionsShareAClientThatKnowsTheTtlOfASingleWaitQueue() {
+    Duration ttl = Duration.ofMinutes(30);
+    vhost.client(on -> on.singleWaitQueue("later").queueTtl(ttl)).schedule("a", ttl);
+
+    try (Fleet fleet = virtualHost()) {
+      assertThat(fleet.<Duration>act("orders", queue -> queue.schedule("b", HOUR).delay()))
+          .isEqualTo(ttl);
+      assertThat(fleet.<DelayQueue>act("orders", queue -> queue))
+          .isSameAs(fleet.<DelayQueue>act("orders", queue -> queue));
+    }
+    assertThat(vhost.run("schedule orders 2h --body c").ok().out())
+        .contains("due in 30m (capped by the wait queue's TTL)");
+    assertThat(vhost.run("schedule orders 2h --body c --queue-ttl 20m").ok().out())
+        .contains("due in 20m (capped by --queue-ttl)");
+  }
+
+  @Test
+  void aClientThatIsOutOfDateStaysOpenForItsLastUser() {
+    vhost.client();
+
+    try (Fleet fleet = virtualHost()) {
+      DelayQueue old =
+          fleet.look(
+              "orders",
+              first -> {
+                vhost.client(on -> on.history(HOUR));
+                eventually(fleet, "orders", summary -> assertThat(summary.hasHistory()).isTrue());
+                assertThat(fleet.<DelayQueue>look("orders", second -> second)).isNotSameAs(first);
+                assertThat(first.admin().isPaused()).isFalse();
+                return first;
+              });
+      assertThat(old.health().isHealthy()).as("closed").isFalse();
+    }
   }
 
   @Test
@@ -229,6 +316,33 @@ class FleetIT extends BrokerTestBase {
 
   private Fleet virtualHost() {
     return Fleet.ofVirtualHost(vhost.uri("guest:guest"), Nodes.shared().managementUri());
+  }
+
+  private ConnectionFactory broker() {
+    ConnectionFactory broker = new ConnectionFactory();
+    broker.setHost("127.0.0.1");
+    broker.setPort(Nodes.shared().port());
+    broker.setVirtualHost(vhost.name);
+    return broker;
+  }
+
+  /** Names every queue, exchange and binding. */
+  private List<String> topology() {
+    Stream<String> bindings =
+        vhost
+            .send("GET", "bindings/~", "")
+            .valueStream()
+            .filter(each -> !each.path("source").asText().isEmpty())
+            .map(Object::toString)
+            .filter(each -> !each.contains(".flush."));
+    return Stream.concat(vhost.everything().stream(), bindings).toList();
+  }
+
+  /** A client declares its history in the background, and binds it last. */
+  private List<String> topologyWithHistory() {
+    eventually(
+        () -> assertThat(topology()).anyMatch(each -> each.contains("\"orders.history/all\"")));
+    return topology();
   }
 
   private int connections() {

@@ -7,6 +7,7 @@ import dev.delayq.DelayQueue.Backlog;
 import dev.delayq.DelayQueueException;
 import dev.delayq.inspect.broker.Census;
 import dev.delayq.inspect.broker.Listing;
+import dev.delayq.inspect.broker.ManagementApi;
 import dev.delayq.inspect.broker.OptionalApi;
 import dev.delayq.inspect.broker.PauseState;
 import dev.delayq.inspect.doctor.DoctorReport;
@@ -16,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +35,30 @@ final class ApplicationFleet implements Fleet {
   /** After that, what the statistics or the client last saw of a pause will do. */
   private static final Duration TIME_TO_READ_PAUSES = Duration.ofMillis(300);
 
+  /** The broker logs each look for a pause marker that is missing, which reads as not paused. */
+  private static final Duration AGE_OF_NO_PAUSE = Duration.ofSeconds(30);
+
+  private static final String ELSEWHERE = "it is not on the management API's broker";
   private static final String NOT_LISTED = "the management API does not list this delay queue";
 
   private final Supplier<? extends Map<String, DelayQueue>> queues;
   private final OptionalApi api;
+  private final Consumer<String> clusterCheck;
+  private final Predicate<String> isOnBroker;
   private final Changes changes = new Changes();
+  private final Map<String, Long> notPausedAt = new ConcurrentHashMap<>();
   private final Recent<Optional<Census>> census = new Recent<>(this::readCensus);
   private final Recent<List<Summary>> summaries = new Recent<>(this::summarize);
 
-  ApplicationFleet(Supplier<? extends Map<String, DelayQueue>> queues, OptionalApi api) {
+  ApplicationFleet(
+      Supplier<? extends Map<String, DelayQueue>> queues,
+      OptionalApi api,
+      Consumer<String> clusterCheck,
+      Predicate<String> isOnBroker) {
     this.queues = queues;
     this.api = api;
+    this.clusterCheck = clusterCheck;
+    this.isOnBroker = isOnBroker;
   }
 
   @Override
@@ -53,11 +70,10 @@ final class ApplicationFleet implements Fleet {
   public DoctorReport doctor(String name) {
     var unused = connected(name);
     Census found = census.get(AGE_OF_LAYOUTS).orElse(null);
-    if (found == null || !found.inventory().names().contains(name)) {
-      String why = found == null ? whyNoApi() : NOT_LISTED;
-      return KnownQueue.unchecked(name, "anything: " + why);
+    if (found == null || !isOnBroker.test(name) || !found.inventory().names().contains(name)) {
+      return KnownQueue.unchecked(name, "anything: " + whyNoRow(name, found));
     }
-    return KnownQueue.of(name, found.inventory()).examine(api.require(same -> same), this);
+    return KnownQueue.of(name, found).examine(api.withoutLimit(), this);
   }
 
   @Override
@@ -72,6 +88,7 @@ final class ApplicationFleet implements Fleet {
       return action.apply(queue);
     } finally {
       changes.add(name);
+      notPausedAt.remove(name);
       census.forget();
       summaries.forget();
     }
@@ -89,10 +106,21 @@ final class ApplicationFleet implements Fleet {
   }
 
   private Optional<Census> readCensus() {
-    return api.ask(Census::read);
+    return api.ask(this::checkedCluster).flatMap(any -> api.ask(Census::read, Census.TIME_TO_READ));
   }
 
-  private String whyNoApi() {
+  private String checkedCluster(ManagementApi from) {
+    String cluster = from.clusterName();
+    clusterCheck.accept(cluster);
+    return cluster;
+  }
+
+  private String whyNoRow(String name, @Nullable Census found) {
+    if (!isOnBroker.test(name)) {
+      return ELSEWHERE;
+    } else if (found != null) {
+      return NOT_LISTED;
+    }
     String why = api.whyNot();
     return why.isEmpty() ? Summaries.NEEDS_API : why;
   }
@@ -107,40 +135,58 @@ final class ApplicationFleet implements Fleet {
         found == null
             ? Map.of()
             : Listing.of(found).rows().stream().collect(toMap(Listing.Row::name, row -> row));
-    String whyNoRow = found == null ? whyNoApi() : NOT_LISTED;
     List<Summary> all = new ArrayList<>();
     long start = System.nanoTime();
+    notPausedAt.values().removeIf(at -> start - at > AGE_OF_NO_PAUSE.toNanos());
     own.forEach(
         (name, queue) -> {
-          Listing.Row row = rows.get(name);
+          Listing.Row row = isOnBroker.test(name) ? rows.get(name) : null;
           boolean hasHistory = keepsHistory(queue);
           Summary summary =
               found == null || row == null
-                  ? ofClient(name, queue, hasHistory, whyNoRow)
+                  ? ofClient(name, queue, hasHistory, whyNoRow(name, found))
                   : new Summaries(found).of(row, hasHistory, changes.include(name));
-          // The broker logs each look for a marker that is missing.
-          boolean mayHaveMarker =
-              found == null || row == null || found.inventory().hasPauseMarker(name);
-          boolean inTime = System.nanoTime() - start < TIME_TO_READ_PAUSES.toNanos();
-          all.add(
-              mayHaveMarker && (inTime || changes.include(name))
-                  ? withPauseRead(summary, queue)
-                  : summary);
+          boolean justChanged = changes.include(name);
+          boolean mayAsk = justChanged || System.nanoTime() - start < TIME_TO_READ_PAUSES.toNanos();
+          if (found != null && row != null) {
+            boolean hasMarker = found.inventory().hasPauseMarker(name);
+            all.add(mayAsk && hasMarker ? withPauseRead(summary, queue) : summary);
+          } else if (notPausedAt.containsKey(name)
+              && !justChanged
+              && summary.pauses().queue() == null) {
+            all.add(summary.withPaused(false));
+          } else {
+            all.add(mayAsk ? remembered(withPauseRead(summary, queue)) : summary);
+          }
         });
     return List.copyOf(all);
+  }
+
+  private Summary remembered(Summary read) {
+    if (Boolean.FALSE.equals(read.pauses().queue())) {
+      notPausedAt.put(read.name(), System.nanoTime());
+    } else {
+      notPausedAt.remove(read.name());
+    }
+    return read;
   }
 
   /** Not by {@code stats()}, which declares a queue and fills the broker's log. */
   private static Summary ofClient(String name, DelayQueue queue, boolean hasHistory, String why) {
     Optional<Backlog> seen = queue.backlog();
+    // The client of an exchange counts no target, and the parked queue only while it consumes.
+    boolean toExchange = seen.isPresent() && deliversToExchange(queue);
+    Optional<Backlog> target = seen.filter(any -> !toExchange);
+    Optional<Long> parked = seen.map(Backlog::parked).filter(count -> count > 0 || !toExchange);
     String unseen = "its client has not been able to count it";
+    String whyNoTarget = toExchange ? Summaries.TO_EXCHANGE : unseen;
     List<String> paused = queue.health().paused();
     return new Summary(
         name,
         Count.of(null, why),
-        Count.of(seen.map(Backlog::ready).orElse(null), unseen),
-        Count.of(seen.map(Backlog::parked).orElse(null), unseen),
-        Count.of(seen.map(backlog -> (long) backlog.consumers()).orElse(null), unseen),
+        Count.of(target.map(Backlog::ready).orElse(null), whyNoTarget),
+        Count.of(parked.orElse(null), toExchange ? why : unseen),
+        Count.of(target.map(backlog -> (long) backlog.consumers()).orElse(null), whyNoTarget),
         Count.of(null, why),
         new Pauses(
             paused.contains(name) ? Boolean.TRUE : null, PauseState.jobsOf(name, paused), why),
@@ -149,6 +195,16 @@ final class ApplicationFleet implements Fleet {
         null,
         hasHistory,
         new Browsing(null, why));
+  }
+
+  /** Only such a client refuses keys. Preparing a call sends nothing. */
+  private static boolean deliversToExchange(DelayQueue queue) {
+    try {
+      var unused = queue.preparedCalls().cancel("any");
+      return false;
+    } catch (IllegalStateException refused) {
+      return true;
+    }
   }
 
   private static Summary withPauseRead(Summary summary, DelayQueue queue) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A method throws a {@link DelayQueueException} whose message can be shown as it is: {@code
  * NOT_FOUND} for a name that is not in the fleet, and {@code UNREACHABLE} for a broker that is
- * down, or silent for 10 seconds.
+ * down, or silent for 10 seconds. A management API that answers has a minute to list the queues,
+ * and an action on a virtual host has 5 minutes, since it may have to load all the keys.
  */
 public interface Fleet extends AutoCloseable {
   /**
@@ -34,14 +36,19 @@ public interface Fleet extends AutoCloseable {
     return new VirtualHostFleet(uri, address, OptionalApi.of(address, managementUri));
   }
 
-  /** Has an application's own queues, by name, and never closes them. */
+  /**
+   * Has an application's own queues, and never closes them. Each key of the map must be its queue's
+   * {@linkplain DelayQueue.Builder#name name}. Another process's pause can take 30 seconds to show.
+   */
   static Fleet ofApplication(Supplier<? extends Map<String, DelayQueue>> queues) {
-    return new ApplicationFleet(queues, OptionalApi.unavailable(Summaries.NEEDS_API));
+    return new ApplicationFleet(
+        queues, OptionalApi.unavailable(Summaries.NEEDS_API), cluster -> {}, name -> true);
   }
 
   /**
    * Like {@link #ofApplication(Supplier)}, with the management API for the waiting counts and the
-   * doctor.
+   * doctor. Nothing checks that the API is that of the queues' broker. Where it may not be, use
+   * {@link #ofApplication(Supplier, ConnectionFactory, String, Predicate)}.
    *
    * @param broker gives the virtual host, and the host and the login if the URI has none. No
    *     connection is made with it.
@@ -51,7 +58,30 @@ public interface Fleet extends AutoCloseable {
       Supplier<? extends Map<String, DelayQueue>> queues,
       ConnectionFactory broker,
       String managementUri) {
-    return new ApplicationFleet(queues, OptionalApi.of(broker, managementUri));
+    return new ApplicationFleet(
+        queues, OptionalApi.of(broker, managementUri), cluster -> {}, name -> true);
+  }
+
+  /**
+   * Like {@link #ofApplication(Supplier)}, with the management API for the queues that it speaks
+   * for. An API of another cluster is not used.
+   *
+   * @param broker gives the virtual host, and the host and the login if the URI has none. A short
+   *     connection to its host and port reads the cluster's name.
+   * @param isOnBroker tells by its name whether a queue is in that broker's virtual host. The
+   *     others are shown as without the API, even if it lists a queue of the same name.
+   * @throws IllegalArgumentException if the URI is malformed
+   */
+  static Fleet ofApplication(
+      Supplier<? extends Map<String, DelayQueue>> queues,
+      ConnectionFactory broker,
+      String managementUri,
+      Predicate<String> isOnBroker) {
+    return new ApplicationFleet(
+        queues,
+        OptionalApi.of(broker, managementUri),
+        new ClusterCheck(new BrokerAddress(broker)),
+        isOnBroker);
   }
 
   /**
@@ -149,7 +179,8 @@ public interface Fleet extends AutoCloseable {
 
   /**
    * Examines a delay queue, which takes an HTTP call for each of its queues, and up to a minute if
-   * something seems stuck. What needs an absent management API is reported as unchecked.
+   * something seems stuck. Each call waits up to 45 seconds for its answer, and the whole has no
+   * limit of its own. What needs an absent management API is reported as unchecked.
    */
   DoctorReport doctor(String name);
 

@@ -1,7 +1,7 @@
 package dev.delayq.inspect;
 
-import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
+import dev.delayq.inspect.broker.Census;
 import dev.delayq.inspect.broker.ExpectedTopology;
 import dev.delayq.inspect.broker.Inventory;
 import dev.delayq.inspect.broker.ManagementApi;
@@ -13,13 +13,15 @@ import dev.delayq.inspect.doctor.RecurrenceCheck;
 import dev.delayq.inspect.support.Failure;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the broker's records tell of one delay queue: enough to build a client of it.
  *
- * @param clients those whose wait queues it may share now
+ * @param queueTtl that of its single wait queue, which would release a longer delay early
  * @param history its retention, or null if it has none
  * @param mayDeclare false if a declaration could take over a queue that is not delayq's, or give it
  *     a layout that it never had
@@ -28,12 +30,14 @@ import org.jspecify.annotations.Nullable;
 record KnownQueue(
     String name,
     RecordedLayout layout,
-    List<String> clients,
+    Records records,
+    @Nullable Duration queueTtl,
     @Nullable Duration history,
     boolean mayDeclare,
     boolean hadOtherTarget) {
 
-  static KnownQueue of(String name, Inventory inventory) {
+  static KnownQueue of(String name, Census census) {
+    Inventory inventory = census.inventory();
     Records records = inventory.records(name);
     RecordedLayout layout =
         records
@@ -47,7 +51,10 @@ record KnownQueue(
     return new KnownQueue(
         name,
         layout,
-        records.currentClients(),
+        records,
+        Optional.ofNullable(layout.singleWaitQueue())
+            .flatMap(queue -> inventory.ttlOf(queue, census.statisticsOf(queue)))
+            .orElse(null),
         inventory.history(name).orElse(null),
         records.currentClients().size() <= 1
             && (!layout.ownsTarget() || inventory.hasOwnTarget(name)),
@@ -64,16 +71,16 @@ record KnownQueue(
   }
 
   /** Leaves out the client, since what shares its wait queues consumes its strays. */
-  DelayQueue.Builder builder() {
-    return history == null ? layout.builder(name) : layout.builder(name).history(history);
+  Recipe toLook() {
+    return new Recipe(name, layout, history, null, null);
   }
 
-  DelayQueue.Builder sharingBuilder() {
-    return clients.size() == 1 ? builder().sharedWaitQueues(clients.get(0)) : builder();
+  Recipe toAct() {
+    return new Recipe(name, layout, history, onlyClient(), queueTtl);
   }
 
   DoctorReport examine(ManagementApi api, Fleet fleet) {
-    if (clients.size() > 1) {
+    if (records.currentClients().size() > 1) {
       return unchecked(
           name,
           "anything, because it has been on several clients. Run 'delayq doctor %s' with --client."
@@ -89,8 +96,26 @@ record KnownQueue(
                       return client;
                     }),
             Clock.systemUTC());
-    return new Doctor(api, ExpectedTopology.of(sharingBuilder()), false, Doctor.USUAL_WATCH)
-        .examine(null, any -> List.of(), recurrences)
-        .orElseThrow(() -> notFound(name));
+    // Without the TTL, which the doctor would take for what the application intends.
+    Recipe expected = new Recipe(name, layout, history, onlyClient(), null);
+    DoctorReport report =
+        new Doctor(api, ExpectedTopology.of(expected.builder()), false, Doctor.USUAL_WATCH)
+            .examine(null, any -> List.of(), recurrences)
+            .orElseThrow(() -> notFound(name));
+    return records.layouts().size() > 1 ? withOtherLayoutsUnchecked(report) : report;
+  }
+
+  private DoctorReport withOtherLayoutsUnchecked(DoctorReport report) {
+    List<String> unchecked = new ArrayList<>(report.unchecked());
+    unchecked.add(
+        "any layout but the default one, although it has had several. Run 'delayq doctor %s' with %s."
+            .formatted(name, records.flags()));
+    return new DoctorReport(
+        name, report.queues(), report.findings(), report.notes(), List.copyOf(unchecked));
+  }
+
+  private @Nullable String onlyClient() {
+    List<String> clients = records.currentClients();
+    return clients.size() == 1 ? clients.get(0) : null;
   }
 }

@@ -13,36 +13,52 @@ import org.jspecify.annotations.Nullable;
 final class Recent<T> {
   private static final Duration FAILURE_LASTS = Duration.ofSeconds(1);
 
+  private record Answer<T>(
+      @Nullable T value, @Nullable DelayQueueException failure, long at, long changesSeen) {}
+
   private final Supplier<T> source;
   private final AtomicLong changes = new AtomicLong();
-  private @Nullable T value;
-  private @Nullable DelayQueueException failure;
-  private long answeredAt;
-  private long changesSeen;
+  private volatile @Nullable Answer<T> last;
 
   Recent(Supplier<T> source) {
     this.source = source;
   }
 
-  synchronized T get(Duration maxAge) {
-    long age = System.nanoTime() - answeredAt;
+  /** Waits for an answer that is under way only if the last one is too old. */
+  T get(Duration maxAge) {
+    T known = known(maxAge);
+    return known != null ? known : fetch(maxAge);
+  }
+
+  private @Nullable T known(Duration maxAge) {
+    Answer<T> answer = last;
+    if (answer == null) {
+      return null;
+    }
+    long age = System.nanoTime() - answer.at();
+    DelayQueueException failure = answer.failure();
     if (failure != null && age < FAILURE_LASTS.toNanos()) {
       throw failure;
-    } else if (value != null && age < maxAge.toNanos() && changesSeen == changes.get()) {
-      return value;
     }
-    changesSeen = changes.get();
-    value = null;
-    failure = null;
+    return age < maxAge.toNanos() && answer.changesSeen() == changes.get() ? answer.value() : null;
+  }
+
+  private synchronized T fetch(Duration maxAge) {
+    T known = known(maxAge);
+    if (known != null) {
+      return known;
+    }
+    long changesSeen = changes.get();
     try {
-      value = source.get();
+      T value = source.get();
+      last = new Answer<>(value, null, System.nanoTime(), changesSeen);
       return value;
-    } catch (DelayQueueException failed) {
+    } catch (DelayQueueException failure) {
       // An interrupt concerns only its own thread.
-      failure = failed.reason() == DelayQueueException.Reason.INTERRUPTED ? null : failed;
-      throw failed;
-    } finally {
-      answeredAt = System.nanoTime();
+      if (failure.reason() != DelayQueueException.Reason.INTERRUPTED) {
+        last = new Answer<>(null, failure, System.nanoTime(), changesSeen);
+      }
+      throw failure;
     }
   }
 

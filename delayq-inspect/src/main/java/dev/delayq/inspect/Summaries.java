@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
 /** Turns the rows of a listing into summaries, and says why each unknown count is so. */
 record Summaries(Census census) {
   static final String NEEDS_API = "needs the management API";
+  static final String TO_EXCHANGE = "it delivers to an exchange";
   static final String NO_STATISTICS =
       "the queue is new or down, or the broker's statistics are off";
 
   /** Just after an action, the statistics still count the parked messages that it removed. */
   Summary of(Row row, boolean hasHistory, boolean justChanged) {
     QueueCounts counts = row.counts();
-    String whyNoTarget =
-        row.deliversToExchange() ? "it delivers to an exchange" : whyUncounted(row);
+    String whyNoTarget = row.deliversToExchange() ? TO_EXCHANGE : whyUncounted(row);
     return new Summary(
         row.name(),
         Count.of(

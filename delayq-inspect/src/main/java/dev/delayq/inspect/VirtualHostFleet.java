@@ -5,17 +5,13 @@ import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.inspect.broker.BrokerAddress;
 import dev.delayq.inspect.broker.Census;
 import dev.delayq.inspect.broker.LiveCounter;
+import dev.delayq.inspect.broker.ManagementApi;
 import dev.delayq.inspect.broker.OptionalApi;
-import dev.delayq.inspect.broker.Permissions;
 import dev.delayq.inspect.doctor.DoctorReport;
-import dev.delayq.inspect.support.DelayText;
 import dev.delayq.inspect.support.Failure;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,28 +19,22 @@ import org.jspecify.annotations.Nullable;
 final class VirtualHostFleet implements Fleet {
   private static final Duration AGE_OF_COUNTS = Duration.ofSeconds(1);
   private static final Duration AGE_OF_LAYOUTS = Duration.ofSeconds(10);
-  private static final Duration TIME_TO_ACT = Duration.ofSeconds(30);
-
-  /** Each has connections of its own. */
-  private static final int ACTIONS_AT_ONCE = 8;
 
   private record Survey(Census census, Set<String> names) {}
 
-  private final String uri;
   private final OptionalApi api;
   private final LiveCounter counter;
   private final LookingClients looking;
   private final Changes changes = new Changes();
-  private final Semaphore actions = new Semaphore(ACTIONS_AT_ONCE);
-  private final Set<DelayQueue> acting = ConcurrentHashMap.newKeySet();
+  private final ActingClients acting;
   private final Recent<Survey> survey = new Recent<>(this::survey);
   private final Recent<List<Summary>> summaries = new Recent<>(this::summarize);
 
   VirtualHostFleet(String uri, BrokerAddress address, OptionalApi api) {
-    this.uri = uri;
     this.api = api;
     this.counter = new LiveCounter(address);
     this.looking = new LookingClients(uri);
+    this.acting = new ActingClients(uri);
   }
 
   @Override
@@ -54,7 +44,7 @@ final class VirtualHostFleet implements Fleet {
 
   @Override
   public DoctorReport doctor(String name) {
-    return find(name, AGE_OF_LAYOUTS).examine(api.require(same -> same), this);
+    return find(name, AGE_OF_LAYOUTS).examine(api.withoutLimit(), this);
   }
 
   @Override
@@ -62,10 +52,6 @@ final class VirtualHostFleet implements Fleet {
     return looking.lend(find(name, AGE_OF_LAYOUTS), question);
   }
 
-  /**
-   * The client lives no longer than the action. One that may declare would bring back a delay queue
-   * that is deleted later, and it consumes its client's strays.
-   */
   @Override
   public <T extends @Nullable Object> T act(String name, Function<DelayQueue, T> action) {
     KnownQueue queue = find(name, Duration.ZERO);
@@ -75,18 +61,9 @@ final class VirtualHostFleet implements Fleet {
           "Nothing was done, because %s has had more than one target, and a message could go to the wrong one. Use the command line, or unbind the layout's old record from %1$s.in."
               .formatted(name));
     }
-    DelayQueue.Builder builder = queue.sharingBuilder().uri(uri).publishTimeout(TIME_TO_ACT);
-    if (!actions.tryAcquire()) {
-      throw Failure.of(
-          Reason.NOT_SENT,
-          "Nothing was done, because " + ACTIONS_AT_ONCE + " other actions are under way");
-    }
     try {
-      return Permissions.callAsPermitted(
-          queue.mayDeclare() ? builder : builder.provisionedUpTo(DelayText.MAX_DELAY),
-          client -> closingWithFleet(client, action));
+      return acting.lend(queue, action);
     } finally {
-      actions.release();
       changes.add(name);
       survey.forget();
       summaries.forget();
@@ -95,19 +72,9 @@ final class VirtualHostFleet implements Fleet {
 
   @Override
   public void close() {
-    acting.forEach(client -> client.close(Duration.ZERO));
+    acting.close();
     looking.close();
     counter.close();
-  }
-
-  private <T extends @Nullable Object> T closingWithFleet(
-      DelayQueue client, Function<DelayQueue, T> action) {
-    acting.add(client);
-    try {
-      return action.apply(client);
-    } finally {
-      acting.remove(client);
-    }
   }
 
   private KnownQueue find(String name, Duration maxAge) {
@@ -118,16 +85,16 @@ final class VirtualHostFleet implements Fleet {
     if (!found.names().contains(name)) {
       throw KnownQueue.notFound(name);
     }
-    return KnownQueue.of(name, found.census().inventory());
+    return KnownQueue.of(name, found.census());
   }
 
   private Survey survey() {
-    Map.Entry<String, Census> answer =
-        api.require(from -> Map.entry(from.clusterName(), Census.read(from)));
-    counter.requireCluster(answer.getKey());
-    Set<String> names = answer.getValue().inventory().names();
+    counter.requireCluster(api.require(ManagementApi::clusterName));
+    Census census = api.require(Census::read, Census.TIME_TO_READ);
+    Set<String> names = census.inventory().names();
     looking.retain(names);
-    return new Survey(answer.getValue(), names);
+    acting.retain(names);
+    return new Survey(census, names);
   }
 
   private List<Summary> summarize() {

@@ -15,13 +15,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** A message's headers and body, as text and as JSON. */
+/**
+ * A message's headers and body, as text and as JSON.
+ *
+ * @param decoded the body in the charset that the message declares
+ */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
-record ContentView(Map<String, Object> headers, byte[] body) {
+record ContentView(Map<String, Object> headers, byte[] body, String decoded) {
   private static final int SHOWN_CHARACTERS = 200;
 
   ContentView(Message message) {
-    this(message.headers(), message.body());
+    this(message.headers(), message.body(), message.text());
   }
 
   static ObjectNode jsonOf(Message message) {
@@ -31,7 +35,7 @@ record ContentView(Map<String, Object> headers, byte[] body) {
 
   ObjectNode addTo(ObjectNode json) {
     json.set("headers", Json.of(headers));
-    Optional<String> text = text();
+    Optional<String> text = utf8();
     return json.put("bodyEncoding", text.isPresent() ? "utf-8" : "base64")
         .put("body", text.orElseGet(() -> Base64.getEncoder().encodeToString(body)));
   }
@@ -69,7 +73,12 @@ record ContentView(Map<String, Object> headers, byte[] body) {
     return "(" + Text.count(body.length, "byte") + ", not UTF-8)";
   }
 
+  /** The replacement character stands for bytes that the charset lacks, unless it was sent. */
   private Optional<String> text() {
+    return decoded.indexOf('\uFFFD') < 0 ? Optional.of(decoded) : utf8();
+  }
+
+  private Optional<String> utf8() {
     try {
       return Optional.of(UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString());
     } catch (CharacterCodingException binary) {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -62,8 +63,7 @@ final class EditParkedCommand extends QueueCommand {
     UnaryOperator<Message> change = content.edit(terminal().in(), output()::note);
     try (DelayQueue client = open()) {
       ParkedMessages parked = client.admin().parked();
-      ParkedMessage found =
-          only(output().withProgress("Searching", chosen, test -> parked.peek(test, MATCHES_READ)));
+      ParkedMessage found = only(liveMatches(parked, chosen));
       Message edited = change.apply(withoutHeaders(found.toMessage()));
       AtomicBoolean taken = new AtomicBoolean();
       Predicate<ParkedMessage> once = each -> isSame(each, found) && !taken.getAndSet(true);
@@ -95,26 +95,35 @@ final class EditParkedCommand extends QueueCommand {
   }
 
   /** A message that was cancelled or replaced is no rival, since a replay would leave it. */
+  private List<ParkedMessage> liveMatches(ParkedMessages parked, Predicate<ParkedMessage> chosen) {
+    AtomicReference<@Nullable String> dropped = new AtomicReference<>();
+    Predicate<ParkedMessage> live =
+        chosen.and(
+            each -> {
+              each.dropReason().ifPresent(reason -> dropped.set(Json.name(reason)));
+              return each.dropReason().isEmpty();
+            });
+    List<ParkedMessage> matches =
+        output().withProgress("Searching", live, test -> parked.peek(test, MATCHES_READ));
+    if (matches.isEmpty() && dropped.get() != null) {
+      throw unchanged(ExitCode.FAILED, "a consumer would drop the message as " + dropped.get());
+    }
+    return matches;
+  }
+
   private ParkedMessage only(List<ParkedMessage> matches) {
     if (matches.isEmpty()) {
       throw unchanged(ExitCode.NOT_FOUND, "no such message is parked; see 'delayq parked list'");
     }
     ParkedMessage first = matches.get(0);
-    List<ParkedMessage> live =
-        matches.stream().filter(each -> each.dropReason().isEmpty()).toList();
-    if (live.isEmpty() && matches.size() < MATCHES_READ) {
-      throw unchanged(
-          ExitCode.FAILED,
-          "a consumer would drop the message as " + Json.name(first.dropReason().orElseThrow()));
-    } else if (matches.size() == MATCHES_READ
-        || !live.stream().allMatch(each -> isSame(each, live.get(0)))) {
+    if (matches.size() == MATCHES_READ || !matches.stream().allMatch(each -> isSame(each, first))) {
       throw unchanged(
           ExitCode.USAGE,
           "several parked messages match; add --parked-at with a time such as "
               + String.join(
                   " or ", matches.stream().map(each -> each.parkedAt().toString()).toList()));
     }
-    return live.get(0);
+    return first;
   }
 
   private Message withoutHeaders(Message original) {

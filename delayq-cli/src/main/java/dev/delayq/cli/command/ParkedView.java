@@ -59,6 +59,6 @@ record ParkedView(ParkedMessage message) {
   }
 
   private ContentView content() {
-    return new ContentView(message.headers(), message.body());
+    return new ContentView(message.headers(), message.body(), message.text());
   }
 }

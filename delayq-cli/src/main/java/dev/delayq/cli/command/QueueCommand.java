@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.History;
+import dev.delayq.Scheduled;
 import dev.delayq.cli.option.LayoutOptions;
 import dev.delayq.cli.option.ManagementOption;
 import dev.delayq.cli.option.NameConverter;
@@ -26,6 +27,8 @@ import dev.delayq.inspect.broker.Records;
 import dev.delayq.inspect.broker.StatusCounter;
 import dev.delayq.inspect.support.DelayText;
 import dev.delayq.inspect.support.Text;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -101,6 +104,40 @@ abstract class QueueCommand extends BaseCommand {
     }
     clients.forEach(builder::sharedWaitQueues);
     return builder;
+  }
+
+  /** Has all that the application's builder has, for a command that schedules. */
+  DelayQueue.Builder schedulingBuilder() {
+    DelayQueue.Builder builder = sharingBuilder();
+    Stream.concat(Stream.ofNullable(layout.queueTtl), ttlOfSingleWaitQueue().stream())
+        .min(Comparator.naturalOrder())
+        .ifPresent(builder::queueTtl);
+    return layout.nativeDelay ? builder.nativeDelay() : builder;
+  }
+
+  /** The broker would release a message with a longer delay early. */
+  private Optional<Duration> ttlOfSingleWaitQueue() {
+    String queue = layout.singleWaitQueue;
+    if (queue == null) {
+      return Optional.empty();
+    }
+    return inventory.flatMap(
+        all ->
+            all.ttlOf(
+                queue,
+                optionalApi()
+                    .ask(api -> api.queueStatistics().getOrDefault(queue, Json.object()))
+                    .orElseGet(Json::object)));
+  }
+
+  /** Ends the delay of a receipt that is shorter than what was asked for. */
+  String cappedBy(Scheduled receipt) {
+    if (!receipt.cappedByQueueTtl()) {
+      return "";
+    }
+    return receipt.delay().equals(layout.queueTtl)
+        ? " (capped by --queue-ttl)"
+        : " (capped by the wait queue's TTL)";
   }
 
   BrokerAddress address() {

@@ -10,23 +10,23 @@ import dev.delayq.cli.terminal.ExitCode;
 import dev.delayq.inspect.broker.ExpectedTopology;
 import dev.delayq.inspect.broker.Permissions;
 import dev.delayq.inspect.support.DelayText;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
 import picocli.CommandLine.Parameters;
 
 /** A command that gives a key's waiting message another due time. */
 abstract class ReschedulingCommand extends LookUpCommand {
+  /** As {@link History#move} has it. */
+  private static final Duration ALMOST_DUE = Duration.ofSeconds(5);
+
   @Parameters(index = "1", paramLabel = "KEY", description = "The key of a waiting message.")
   String key = "";
 
   @Override
   boolean usesHistory() {
     return true;
-  }
-
-  /** Has all that the application's builder has, since it schedules. */
-  DelayQueue.Builder schedulingBuilder() {
-    return layout.nativeDelay ? sharingBuilder().nativeDelay() : sharingBuilder();
   }
 
   void reschedule(Function<History, Optional<Scheduled>> move) {
@@ -45,7 +45,11 @@ abstract class ReschedulingCommand extends LookUpCommand {
             ScheduleCommand.addTo(json().put("key", key), receipt),
             "Key \"%s\" (id %s) on %s is now due in %s at %s"
                 .formatted(
-                    key, receipt.id(), name, DelayText.format(receipt.delay()), receipt.dueAt()));
+                    key,
+                    receipt.id(),
+                    name,
+                    DelayText.format(receipt.delay()) + cappedBy(receipt),
+                    receipt.dueAt()));
     notePauses(pause -> pause.job() == null);
   }
 
@@ -63,13 +67,20 @@ abstract class ReschedulingCommand extends LookUpCommand {
     return historyOf(client, "Without it, use 'delayq schedule --key' and give the body again.");
   }
 
+  private static boolean isAlmostDue(Pending pending) {
+    return pending.dueAt().filter(Instant.now().plus(ALMOST_DUE)::isAfter).isPresent();
+  }
+
   private CliException notWaiting(Optional<Pending> found) {
     String why =
         found
             .map(
                 pending ->
                     switch (pending.state()) {
-                      case WAITING -> "was scheduled again meanwhile";
+                      case WAITING ->
+                          isAlmostDue(pending)
+                              ? "is due within " + ALMOST_DUE.toSeconds() + " seconds anyway"
+                              : "was scheduled again meanwhile";
                       case DUE, RUNNING -> "is due already, so a handler may have its message";
                       case PARKED -> "is parked; use 'delayq parked replay " + name + " --key KEY'";
                     })

@@ -58,10 +58,8 @@ final class ScheduleCommand extends QueueCommand {
     Scheduled receipt =
         provisionedUpTo == null
             ? sendAsPermitted(call)
-            : send(sharingBuilder().provisionedUpTo(provisionedUpTo), call);
-    String delay =
-        DelayText.format(receipt.delay())
-            + (receipt.cappedByQueueTtl() ? " (capped by --queue-ttl)" : "");
+            : send(schedulingBuilder().provisionedUpTo(provisionedUpTo), call);
+    String delay = DelayText.format(receipt.delay()) + cappedBy(receipt);
     String line = "Scheduled %s on %s, due in %s at %s";
     output()
         .result(addTo(json(), receipt), line.formatted(receipt.id(), name, delay, receipt.dueAt()));
@@ -102,26 +100,22 @@ final class ScheduleCommand extends QueueCommand {
       if (anyPartExists()) {
         throw incomplete();
       }
-      Scheduled first = send(sharingBuilder(), call);
+      Scheduled first = send(schedulingBuilder(), call);
       output().note("Delay queue " + describe() + " did not exist, and was created.");
       return first;
     }
     existing.get().close();
     checkTargetIsOurs(ExpectedTopology.LAYOUT_HINT);
-    return Permissions.callAsPermitted(withLayout(sharingBuilder()), client -> send(client, call));
+    return Permissions.callAsPermitted(schedulingBuilder(), client -> send(client, call));
   }
 
   private Scheduled send(DelayQueue.Builder builder, Function<DelayQueue, Scheduled> call) {
-    try (DelayQueue client = withLayout(builder).build()) {
+    try (DelayQueue client = builder.build()) {
       return send(client, call);
     }
   }
 
   private Scheduled send(DelayQueue client, Function<DelayQueue, Scheduled> call) {
     return output().withProgress("Waiting for the broker", () -> call.apply(client));
-  }
-
-  private DelayQueue.Builder withLayout(DelayQueue.Builder builder) {
-    return layout.nativeDelay ? builder.nativeDelay() : builder;
   }
 }

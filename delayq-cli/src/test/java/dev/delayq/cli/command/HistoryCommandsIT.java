@@ -1,5 +1,6 @@
 package dev.delayq.cli.command;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -161,6 +162,39 @@ class HistoryCommandsIT extends BrokerTestBase {
     assertThat(application.admin().parked().peek(5))
         .singleElement()
         .matches(each -> each.text().equals("first"));
+  }
+
+  @Test
+  void aMessageThatIsAlmostDueIsLeftAndItsCharsetIsRead() {
+    DelayQueue application = withHistory();
+    Message latin =
+        Message.of("gööd".getBytes(ISO_8859_1)).withContentType("text/plain; charset=ISO-8859-1");
+    application.schedule(latin.withKey("k"), DAY);
+    vhost.eventually("show orders k", run -> assertThat(run.ok().out()).contains("body     gööd"));
+
+    await()
+        .atMost(VirtualHost.TIMEOUT)
+        .untilAsserted(
+            () -> {
+              application.schedule(latin.withKey("k"), Duration.ofMillis(4900));
+              assertThat(vhost.run("run-now orders k").exits(3).err()).contains("within 5 seconds");
+            });
+  }
+
+  @Test
+  void anEditByKeyPassesOverThoseThatWereReplaced() {
+    DelayQueue application = vhost.client();
+    ConsumerHandle parking = application.consume(delivery -> delivery.park("no"));
+    try (parking) {
+      for (int count = 1; count <= 6; count++) {
+        application.schedule(Message.of("bad").withKey("k").withId("m" + count), Duration.ZERO);
+        awaitParked(application, count);
+      }
+    }
+
+    assertThat(vhost.run("parked edit orders --id m1 --body x").exits(1).err())
+        .contains("replaced");
+    assertThat(vhost.run("parked edit orders --key k --body x").ok().out()).contains("replayed m6");
   }
 
   @Test

@@ -26,16 +26,31 @@ public final class BrokerAddress {
     warning = parsed.warning();
   }
 
+  /** Has the factory's own host and port. */
+  public BrokerAddress(ConnectionFactory factory) {
+    this.factory = factory;
+    addresses = List.of(new Address(factory.getHost(), factory.getPort()));
+    warning = Optional.empty();
+  }
+
   /** Names the URI's parameters that have no effect. Core logs that, but the CLI has no log. */
   public Optional<String> warning() {
     return warning;
   }
 
-  /** False also if it cannot be reached, which the command's own connection then explains. */
-  public boolean isInCluster(String cluster, String delayQueue) {
+  /** Connects to ask. */
+  public String clusterName(String delayQueue) {
     try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
-      return connection.clusterName().equals(cluster);
-    } catch (DelayQueueException unreachable) {
+      return connection.clusterName();
+    }
+  }
+
+  /** False also if it refuses the connection. Throws if it is silent. */
+  public boolean isInCluster(String cluster, String delayQueue) {
+    try {
+      return clusterName(delayQueue).equals(cluster);
+    } catch (DelayQueueException failure) {
+      throwIfSilent(failure);
       return false;
     }
   }
@@ -50,7 +65,7 @@ public final class BrokerAddress {
     }
   }
 
-  /** False also if it cannot be reached, or the user may not read the history. */
+  /** False also if it refuses the connection or the reading. Throws if it is silent. */
   public boolean hasHistory(String delayQueue) {
     String stream = new ResourceNames(delayQueue).history();
     try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
@@ -65,8 +80,16 @@ public final class BrokerAddress {
                 });
       }
       return code != AMQP.NOT_FOUND && code != AMQP.ACCESS_REFUSED;
-    } catch (DelayQueueException unreachable) {
+    } catch (DelayQueueException failure) {
+      throwIfSilent(failure);
       return false;
+    }
+  }
+
+  /** A refusal costs no time, and the command's own connection explains it better. */
+  private static void throwIfSilent(DelayQueueException failure) {
+    if (PlainConnection.isSilence(failure)) {
+      throw failure;
     }
   }
 

@@ -18,6 +18,8 @@ public record Census(
     Inventory inventory,
     Map<String, JsonNode> statistics,
     boolean hasNativeDelay) {
+  /** A large virtual host is slow to list, so first ask something small to see who is there. */
+  public static final Duration TIME_TO_READ = Duration.ofMinutes(1);
 
   public static Census read(ManagementApi api) {
     return new Census(

@@ -151,6 +151,21 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
         .filter(any -> argument(stream, "x-queue-type").asText().equals("stream"));
   }
 
+  /**
+   * Returns the longest that a single wait queue holds a message. Empty if it has no TTL.
+   *
+   * @param statistics the queue's, for the TTL of its policy
+   */
+  public Optional<Duration> ttlOf(String queue, JsonNode statistics) {
+    return Stream.of(
+            argument(queue, "x-message-ttl"),
+            statistics.at("/effective_policy_definition/message-ttl"))
+        .filter(JsonNode::isIntegralNumber)
+        .map(millis -> Duration.ofMillis(millis.asLong()))
+        .filter(ttl -> ttl.compareTo(DelayText.MAX_DELAY) <= 0)
+        .min(Comparator.naturalOrder());
+  }
+
   public boolean hasPauseMarker(String name) {
     return queues.containsKey(new ResourceNames(name).pauseMarker());
   }

@@ -7,6 +7,7 @@ import com.rabbitmq.client.ConnectionFactory;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.inspect.support.Failure;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The management API, for a caller that must not wait long for it. Thread-safe. */
 public final class OptionalApi {
-  private static final int TIMEOUT_SECONDS = 10;
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** After a failure the API is left alone for this long, so that a command waits only once. */
   private static final int REST_SECONDS = 5;
@@ -48,8 +49,12 @@ public final class OptionalApi {
 
   /** Empty if the requests fail or take too long. */
   public <T> Optional<T> ask(Function<ManagementApi, T> requests) {
+    return ask(requests, TIMEOUT);
+  }
+
+  public <T> Optional<T> ask(Function<ManagementApi, T> requests, Duration timeout) {
     try {
-      return Optional.of(require(requests));
+      return Optional.of(require(requests, timeout));
     } catch (DelayQueueException failure) {
       if (failure.reason() == Reason.INTERRUPTED) {
         throw failure;
@@ -60,6 +65,10 @@ public final class OptionalApi {
 
   /** Throws if the requests fail or take too long. */
   public <T> T require(Function<ManagementApi, T> requests) {
+    return require(requests, TIMEOUT);
+  }
+
+  public <T> T require(Function<ManagementApi, T> requests, Duration timeout) {
     ManagementApi asked = api;
     DelayQueueException failure = lastFailure;
     if (asked == null || (failure != null && System.nanoTime() - askAgainAt < 0)) {
@@ -71,14 +80,14 @@ public final class OptionalApi {
     asker.setDaemon(true);
     asker.start();
     try {
-      T value = answer.get(TIMEOUT_SECONDS, SECONDS);
+      T value = answer.get(timeout.toSeconds(), SECONDS);
       lastFailure = null;
       return value;
     } catch (TimeoutException late) {
       failure =
           Failure.of(
               Reason.UNREACHABLE,
-              "The management API did not answer within " + TIMEOUT_SECONDS + "s.");
+              "The management API did not answer within " + timeout.toSeconds() + "s.");
     } catch (ExecutionException failed) {
       failure =
           failed.getCause() instanceof DelayQueueException explained
@@ -91,6 +100,14 @@ public final class OptionalApi {
     askAgainAt = System.nanoTime() + SECONDS.toNanos(REST_SECONDS);
     lastFailure = failure;
     throw failure;
+  }
+
+  /** Returns the API with only its own timeout for each call. Throws if there is none. */
+  public ManagementApi withoutLimit() {
+    if (api == null) {
+      throw requireNonNull(lastFailure);
+    }
+    return api;
   }
 
   /** Says why there was no answer the last time. Empty if there was one. */

@@ -4,6 +4,7 @@ import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.inspect.support.DelayText;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Makes do with the permissions that the user has, which a tool cannot ask the broker for. */
@@ -13,14 +14,20 @@ public final class Permissions {
   /** Declares what the call needs if the user may, and else calls again to use what exists. */
   public static <T extends @Nullable Object> T callAsPermitted(
       DelayQueue.Builder builder, Function<DelayQueue, T> call) {
+    return orIfRefused(
+        () -> call(builder, call), () -> call(builder.provisionedUpTo(DelayText.MAX_DELAY), call));
+  }
+
+  /** Makes the second call only if the first lacked a permission, and so stored nothing. */
+  public static <T extends @Nullable Object> T orIfRefused(Supplier<T> first, Supplier<T> second) {
     try {
-      return call(builder, call);
+      return first.get();
     } catch (DelayQueueException failure) {
       if (failure.reason() != DelayQueueException.Reason.ACCESS_REFUSED
           || failure.mayHaveBeenStored()) {
         throw failure;
       }
-      return call(builder.provisionedUpTo(DelayText.MAX_DELAY), call);
+      return second.get();
     }
   }
 

@@ -5,10 +5,12 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.ShutdownSignalException;
+import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.inspect.broker.QueueCounts.Depth;
 import dev.delayq.inspect.support.Failure;
 import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +35,17 @@ final class PlainConnection implements AutoCloseable {
       connection =
           factory.newConnection(address.addresses, "delayq " + delayQueue + " command line");
     } catch (IOException | TimeoutException failure) {
-      throw Failure.of(Reason.UNREACHABLE, "Could not connect to " + address + ": " + failure);
+      String why = isSilence(failure) ? "it did not answer in time" : failure.toString();
+      throw new DelayQueueException(
+          Reason.UNREACHABLE, "Could not connect to " + address + ": " + why, failure);
     }
+  }
+
+  static boolean isSilence(@Nullable Throwable failure) {
+    return failure != null
+        && (failure instanceof TimeoutException
+            || failure instanceof SocketTimeoutException
+            || isSilence(failure.getCause()));
   }
 
   String clusterName() {
@@ -88,7 +99,8 @@ final class PlainConnection implements AutoCloseable {
           && signal.getReason() instanceof AMQP.Channel.Close close) {
         return close.getReplyCode();
       }
-      throw Failure.of(Reason.UNREACHABLE, "The broker stopped answering: " + failure);
+      throw new DelayQueueException(
+          Reason.UNREACHABLE, "The broker stopped answering: " + failure, failure);
     }
   }
 
