@@ -121,8 +121,7 @@ final class ConsolePages {
     String name = queue.name();
     String oldest = BusyQueue.pendingKey(0);
     String parked = ">" + number(queue.parked()) + "<";
-    // The job has a key too.
-    String keys = number(queue.pending() + 1) + " messages with a key";
+    String keys = ">" + number(queue.pending()) + " messages with a key";
 
     open(Metric.OVERVIEW_FIRST, Metric.OVERVIEW_WARM, "./", name, parked, "Examined");
     open(Metric.QUEUE_FIRST, Metric.QUEUE_WARM, "queue?name=" + name, keys, "Parked <b" + parked);
