@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.ConnectionFactory;
-import com.sun.net.httpserver.HttpServer;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
@@ -18,8 +17,6 @@ import dev.delayq.inspect.Fleet.Count;
 import dev.delayq.inspect.Fleet.Summary;
 import dev.delayq.inspect.doctor.Finding;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -173,9 +170,7 @@ class FleetIT extends BrokerTestBase {
     List<String> before = topologyWithHistory();
 
     try (Fleet without = Fleet.ofApplication(() -> own);
-        Fleet with =
-            Fleet.ofApplication(
-                () -> own, broker(), Nodes.shared().managementUri(), name -> true)) {
+        Fleet with = Fleet.ofApplication(() -> own, broker(), Nodes.shared().managementUri())) {
       for (Fleet fleet : List.of(without, with)) {
         assertThat(fleet.queues()).map(Summary::name).containsExactly("orders");
         fails(Reason.NOT_FOUND, () -> fleet.look("foreign", DelayQueue::health));
@@ -215,25 +210,11 @@ class FleetIT extends BrokerTestBase {
         Map.of(
             "orders", vhost.client(),
             "events", vhost.client(on -> on.name("events").targetExchange("amq.topic")));
-    HttpServer other =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    other.createContext(
-        "/api/cluster-name",
-        exchange -> {
-          try (exchange) {
-            exchange.sendResponseHeaders(200, 0);
-            exchange.getResponseBody().write("{\"name\":\"other\"}".getBytes(UTF_8));
-          }
-        });
-    other.start();
-    String otherUri = "http://127.0.0.1:" + other.getAddress().getPort();
+    ConnectionFactory otherHost = broker();
+    otherHost.setVirtualHost("/");
 
     try (Fleet elsewhere =
-            Fleet.ofApplication(
-                () -> own, broker(), Nodes.shared().managementUri(), name -> false);
-        Fleet misled = Fleet.ofApplication(() -> own, broker(), otherUri, name -> true)) {
-      assertThat(misled.queue("orders").orElseThrow().waiting().whyUnknown())
-          .contains("another cluster");
+        Fleet.ofApplication(() -> own, otherHost, Nodes.shared().managementUri())) {
       assertThat(elsewhere.queue("orders").orElseThrow().browsing().why()).contains("not on");
       assertThat(elsewhere.doctor("orders").unchecked())
           .singleElement()
@@ -243,8 +224,6 @@ class FleetIT extends BrokerTestBase {
       Summary events = elsewhere.queue("events").orElseThrow();
       assertThat(List.of(events.ready(), events.parked(), events.consumers()))
           .allMatch(count -> count.value() == null);
-    } finally {
-      other.stop(0);
     }
   }
 

@@ -8,9 +8,11 @@ import dev.delayq.DelayQueueException;
 import dev.delayq.inspect.broker.Census;
 import dev.delayq.inspect.broker.Listing;
 import dev.delayq.inspect.broker.ManagementApi;
+import dev.delayq.inspect.broker.OpenQueues;
 import dev.delayq.inspect.broker.OptionalApi;
 import dev.delayq.inspect.broker.PauseState;
 import dev.delayq.inspect.doctor.DoctorReport;
+import dev.delayq.internal.broker.Pauses;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,9 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,27 +38,22 @@ final class ApplicationFleet implements Fleet {
   /** The broker logs each look for a pause marker that is missing, which reads as not paused. */
   private static final Duration AGE_OF_NO_PAUSE = Duration.ofSeconds(30);
 
-  private static final String ELSEWHERE = "it is not on the management API's broker";
+  private static final String ELSEWHERE =
+      "it is not on the management API's cluster and virtual host";
   private static final String NOT_LISTED = "the management API does not list this delay queue";
 
   private final Supplier<? extends Map<String, DelayQueue>> queues;
   private final OptionalApi api;
-  private final Consumer<String> clusterCheck;
-  private final Predicate<String> isOnBroker;
+
   private final Changes changes = new Changes();
   private final Map<String, Long> notPausedAt = new ConcurrentHashMap<>();
   private final Recent<Optional<Census>> census = new Recent<>(this::readCensus);
   private final Recent<List<Summary>> summaries = new Recent<>(this::summarize);
+  private volatile String clusterOfApi = "";
 
-  ApplicationFleet(
-      Supplier<? extends Map<String, DelayQueue>> queues,
-      OptionalApi api,
-      Consumer<String> clusterCheck,
-      Predicate<String> isOnBroker) {
+  ApplicationFleet(Supplier<? extends Map<String, DelayQueue>> queues, OptionalApi api) {
     this.queues = queues;
     this.api = api;
-    this.clusterCheck = clusterCheck;
-    this.isOnBroker = isOnBroker;
   }
 
   @Override
@@ -68,10 +63,10 @@ final class ApplicationFleet implements Fleet {
 
   @Override
   public DoctorReport doctor(String name) {
-    var unused = connected(name);
+    DelayQueue queue = connected(name);
     Census found = census.get(AGE_OF_LAYOUTS).orElse(null);
-    if (found == null || !isOnBroker.test(name) || !found.inventory().names().contains(name)) {
-      return KnownQueue.unchecked(name, "anything: " + whyNoRow(name, found));
+    if (found == null || !isIn(found, queue) || !found.inventory().names().contains(name)) {
+      return KnownQueue.unchecked(name, "anything: " + whyNoRow(queue, found));
     }
     return KnownQueue.of(name, found).examine(api.withoutLimit(), this);
   }
@@ -106,20 +101,19 @@ final class ApplicationFleet implements Fleet {
   }
 
   private Optional<Census> readCensus() {
-    return api.ask(this::checkedCluster).flatMap(any -> api.ask(Census::read, Census.TIME_TO_READ));
+    Optional<String> cluster = api.ask(ManagementApi::clusterName);
+    cluster.ifPresent(name -> clusterOfApi = name);
+    return cluster.flatMap(any -> api.ask(Census::read, Census.TIME_TO_READ));
   }
 
-  private String checkedCluster(ManagementApi from) {
-    String cluster = from.clusterName();
-    clusterCheck.accept(cluster);
-    return cluster;
+  /** A queue can name a broker of its own, and the API's may have another of its name. */
+  private boolean isIn(Census found, DelayQueue queue) {
+    return OpenQueues.isIn(queue, clusterOfApi, found.virtualHost());
   }
 
-  private String whyNoRow(String name, @Nullable Census found) {
-    if (!isOnBroker.test(name)) {
-      return ELSEWHERE;
-    } else if (found != null) {
-      return NOT_LISTED;
+  private String whyNoRow(DelayQueue queue, @Nullable Census found) {
+    if (found != null) {
+      return isIn(found, queue) ? NOT_LISTED : ELSEWHERE;
     }
     String why = api.whyNot();
     return why.isEmpty() ? Summaries.NEEDS_API : why;
@@ -140,11 +134,11 @@ final class ApplicationFleet implements Fleet {
     notPausedAt.values().removeIf(at -> start - at > AGE_OF_NO_PAUSE.toNanos());
     own.forEach(
         (name, queue) -> {
-          Listing.Row row = isOnBroker.test(name) ? rows.get(name) : null;
+          Listing.Row row = found != null && isIn(found, queue) ? rows.get(name) : null;
           boolean hasHistory = keepsHistory(queue);
           Summary summary =
               found == null || row == null
-                  ? ofClient(name, queue, hasHistory, whyNoRow(name, found))
+                  ? ofClient(name, queue, hasHistory, whyNoRow(queue, found))
                   : new Summaries(found).of(row, hasHistory, changes.include(name));
           boolean justChanged = changes.include(name);
           boolean mayAsk = justChanged || System.nanoTime() - start < TIME_TO_READ_PAUSES.toNanos();
@@ -175,7 +169,7 @@ final class ApplicationFleet implements Fleet {
   private static Summary ofClient(String name, DelayQueue queue, boolean hasHistory, String why) {
     Optional<Backlog> seen = queue.backlog();
     // The client of an exchange counts no target, and the parked queue only while it consumes.
-    boolean toExchange = seen.isPresent() && deliversToExchange(queue);
+    boolean toExchange = OpenQueues.deliversToExchange(queue);
     Optional<Backlog> target = seen.filter(any -> !toExchange);
     Optional<Long> parked = seen.map(Backlog::parked).filter(count -> count > 0 || !toExchange);
     String unseen = "its client has not been able to count it";
@@ -195,16 +189,6 @@ final class ApplicationFleet implements Fleet {
         null,
         hasHistory,
         new Browsing(null, why));
-  }
-
-  /** Only such a client refuses keys. Preparing a call sends nothing. */
-  private static boolean deliversToExchange(DelayQueue queue) {
-    try {
-      var unused = queue.preparedCalls().cancel("any");
-      return false;
-    } catch (IllegalStateException refused) {
-      return true;
-    }
   }
 
   private static Summary withPauseRead(Summary summary, DelayQueue queue) {

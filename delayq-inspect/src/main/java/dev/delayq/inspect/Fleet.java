@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -41,14 +40,12 @@ public interface Fleet extends AutoCloseable {
    * {@linkplain DelayQueue.Builder#name name}. Another process's pause can take 30 seconds to show.
    */
   static Fleet ofApplication(Supplier<? extends Map<String, DelayQueue>> queues) {
-    return new ApplicationFleet(
-        queues, OptionalApi.unavailable(Summaries.NEEDS_API), cluster -> {}, name -> true);
+    return new ApplicationFleet(queues, OptionalApi.unavailable(Summaries.NEEDS_API));
   }
 
   /**
    * Like {@link #ofApplication(Supplier)}, with the management API for the waiting counts and the
-   * doctor. Nothing checks that the API is that of the queues' broker. Where it may not be, use
-   * {@link #ofApplication(Supplier, ConnectionFactory, String, Predicate)}.
+   * doctor. A queue that is in another cluster or virtual host is shown as without it.
    *
    * @param broker gives the virtual host, and the host and the login if the URI has none. No
    *     connection is made with it.
@@ -58,30 +55,7 @@ public interface Fleet extends AutoCloseable {
       Supplier<? extends Map<String, DelayQueue>> queues,
       ConnectionFactory broker,
       String managementUri) {
-    return new ApplicationFleet(
-        queues, OptionalApi.of(broker, managementUri), cluster -> {}, name -> true);
-  }
-
-  /**
-   * Like {@link #ofApplication(Supplier)}, with the management API for the queues that it speaks
-   * for. An API of another cluster is not used.
-   *
-   * @param broker gives the virtual host, and the host and the login if the URI has none. A short
-   *     connection to its host and port reads the cluster's name.
-   * @param isOnBroker tells by its name whether a queue is in that broker's virtual host. The
-   *     others are shown as without the API, even if it lists a queue of the same name.
-   * @throws IllegalArgumentException if the URI is malformed
-   */
-  static Fleet ofApplication(
-      Supplier<? extends Map<String, DelayQueue>> queues,
-      ConnectionFactory broker,
-      String managementUri,
-      Predicate<String> isOnBroker) {
-    return new ApplicationFleet(
-        queues,
-        OptionalApi.of(broker, managementUri),
-        new ClusterCheck(new BrokerAddress(broker)),
-        isOnBroker);
+    return new ApplicationFleet(queues, OptionalApi.of(broker, managementUri));
   }
 
   /**

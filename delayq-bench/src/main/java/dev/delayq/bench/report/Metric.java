@@ -34,8 +34,8 @@ public enum Metric {
   HISTORY_HELD("Events that the history holds, of two for each message, %"),
   HISTORY_GAPS("Gaps that the history reports"),
   OVERVIEW_FIRST(
-      "The console with 1,000,000 keys pending and 100,000 parked: the overview: first, until it is"
-          + " whole, ms"),
+      "The console with 1,000,000 packed keys pending and 100,000 parked: the overview: first,"
+          + " until it is whole, ms"),
   OVERVIEW_WARM("The same, warm, ms"),
   QUEUE_FIRST("The queue's page, with its charts: first, until it is whole, ms"),
   QUEUE_WARM("The same, warm, ms"),
@@ -44,6 +44,7 @@ public enum Metric {
   MESSAGE_FIRST(
       "The oldest waiting message, with its body and timeline: first, until it is whole, ms"),
   MESSAGE_WARM("The same, warm, ms"),
+  OTHER_MESSAGE_FIRST("Another such message, once the console is warm: until it is whole, ms"),
   TIMELINE_FIRST("A search of the whole history for an id: first, until it is whole, ms"),
   TIMELINE_WARM("The same, warm, ms"),
   RECURRING_FIRST("Recurring jobs, with last results: first, until it is whole, ms"),

@@ -114,6 +114,13 @@ final class ConsolePages {
         record(page.warm(), millis);
       }
     }
+    String other = BusyQueue.pendingKey(1);
+    open(
+        Metric.OTHER_MESSAGE_FIRST,
+        Metric.MESSAGE_WARM,
+        "message?queue=%s&key=%s".formatted(queue.name(), other),
+        BusyQueue.startOfBody(other),
+        "Scheduled");
     record(Metric.CONSOLE_SLOWEST, slowestMillis);
   }
 

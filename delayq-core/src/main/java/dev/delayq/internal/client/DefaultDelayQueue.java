@@ -118,6 +118,13 @@ final class DefaultDelayQueue implements DelayQueue {
     return client;
   }
 
+  Whereabouts whereabouts() {
+    boolean toExchange = context.settings().target().isExchange();
+    return client.transport() instanceof RabbitTransport rabbit
+        ? rabbit.whereabouts(toExchange)
+        : new Whereabouts("", "", toExchange);
+  }
+
   @Override
   public Scheduled schedule(Message message, Duration delay) {
     return client.call(scheduler.schedule(message, Timing.after(delay)));

@@ -39,6 +39,7 @@ final class RabbitClient {
   private @Nullable Publisher histories;
   private volatile int frameMax = Integer.MAX_VALUE;
   private volatile String login = "";
+  private volatile String cluster = "";
   private boolean closed;
 
   private RabbitClient(
@@ -87,6 +88,14 @@ final class RabbitClient {
 
   String login() {
     return login;
+  }
+
+  String cluster() {
+    return cluster;
+  }
+
+  String virtualHost() {
+    return options.connector().virtualHost();
   }
 
   /** The first queue that asks decides whether it starts lazily. */
@@ -148,5 +157,6 @@ final class RabbitClient {
   private void learnLimits(AmqpConnection opened) {
     frameMax = opened.frameMax();
     login = opened.login();
+    cluster = opened.cluster();
   }
 }

@@ -108,6 +108,10 @@ final class RabbitTransport implements Transport {
     return started != null ? started : startKeys(topology);
   }
 
+  Whereabouts whereabouts(boolean toExchange) {
+    return new Whereabouts(client.cluster(), client.virtualHost(), toExchange);
+  }
+
   @Override
   public boolean isLazy() {
     return options.connectsLazily();

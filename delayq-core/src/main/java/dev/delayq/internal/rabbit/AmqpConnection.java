@@ -79,6 +79,10 @@ public final class AmqpConnection {
     return Objects.toString(connection.getServerProperties().get("version"), "");
   }
 
+  public String cluster() {
+    return Objects.toString(connection.getServerProperties().get("cluster_name"), "");
+  }
+
   /** RabbitMQ 3 closes the connection where a refusal would name anything beyond Latin-1. */
   boolean cannotRefuse(String name) {
     return version().startsWith("3.") && !ISO_8859_1.newEncoder().canEncode(virtualHost + name);

@@ -26,13 +26,6 @@ public final class BrokerAddress {
     warning = parsed.warning();
   }
 
-  /** Has the factory's own host and port. */
-  public BrokerAddress(ConnectionFactory factory) {
-    this.factory = factory;
-    addresses = List.of(new Address(factory.getHost(), factory.getPort()));
-    warning = Optional.empty();
-  }
-
   /** Names the URI's parameters that have no effect. Core logs that, but the CLI has no log. */
   public Optional<String> warning() {
     return warning;

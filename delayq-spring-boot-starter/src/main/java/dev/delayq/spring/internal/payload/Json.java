@@ -31,10 +31,13 @@ abstract class Json {
     if (!hasJackson2 || !hasJackson3) {
       return hasJackson3 ? Jackson3.of(beans) : Jackson2.of(beans);
     }
-    // A library, such as the console, may have brought the version that the application does not
-    // use. So its beans decide, and without any its version of Boot.
-    boolean isBoot3 = String.valueOf(SpringBootVersion.getVersion()).startsWith("3.");
-    return Jackson3.isConfigured(beans) || (!isBoot3 && !Jackson2.isConfigured(beans))
+    // A library may have brought the version that the application does not use, so its beans
+    // decide.
+    // With none, the Jackson 2 that the console brings must not replace that of Boot 4.
+    boolean isBoot4WithConsole =
+        !String.valueOf(SpringBootVersion.getVersion()).startsWith("3.")
+            && ClassUtils.isPresent("dev.delayq.console.Console", Json.class.getClassLoader());
+    return Jackson3.isConfigured(beans) || (isBoot4WithConsole && !Jackson2.isConfigured(beans))
         ? Jackson3.of(beans)
         : Jackson2.of(beans);
   }
