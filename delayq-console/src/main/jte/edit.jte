@@ -22,7 +22,7 @@
     <small>The edited message replaces the parked one and runs at once. Its id, key, headers and charset stay.</small>
     <div class="row">
       <button class="primary">Replay with this body</button>
-      <a class="button" href="${target.without("as").link("parked-message")}">Go back</a>
+      <a class="button" href="${target.without("as").without("type").link("parked-message")}">Go back</a>
     </div>
   </form>
 `)

@@ -42,7 +42,7 @@
   <section class="card" id="due">
     <header>
       <h2>When messages fall due</h2>
-      @if(keyed > 0)<small>${Words.count(keyed, "message")} with a key</small>@endif
+      @if(keyed > 0)<small>${Words.count(keyed, "message")} with a key, apart from jobs and schedules</small>@endif
     </header>
     @template.part.unanswered(due)
     @if(keyed > 0)
@@ -50,7 +50,7 @@
     @elseif(due.value().isPresent() && stays.total() == 0)
       <div class="empty">
         <h3>No message with a key is waiting</h3>
-        <p>Schedule one with <code>withKey(…)</code>, and it can be charted, found and cancelled here.</p>
+        <p>Schedule one with <code>withKey(…)</code>, and it can be charted, found and cancelled here. Jobs and schedules are under <a href="${target.link("recurring")}">Recurring</a>.</p>
       </div>
     @endif
     <%-- A few timers and cancelled messages wait too, and are not worth a second chart. --%>

@@ -34,12 +34,12 @@
     @template.part.unanswered(listed)
     @for(var across : listed.value().stream().toList())
       @template.part.problems(across.problems())
-      @if(page.total() == 0)
+      @if(page.total() == 0 && across.problems().isEmpty())
         <div class="empty">
           <h3>${filtered ? "Nothing that repeats matches" : "Nothing repeats yet"}</h3>
           <p>Start a job with <code>recurring(…)</code>, or a schedule with <code>repeat(…)</code>.</p>
         </div>
-      @else
+      @elseif(page.total() > 0)
         <table>
           <thead><tr><th>Name</th><th>Rule</th><th>Next run</th><th>Last result</th>@if(v.mayAct())<th></th>@endif</tr></thead>
           <tbody>

@@ -27,12 +27,12 @@
       @for(var across : found.get().value().stream().toList())
         !{var page = Paged.of(across.items(), v);}
         @template.part.problems(across.problems())
-        @if(page.total() == 0)
+        @if(page.total() == 0 && across.problems().isEmpty())
           <div class="empty">
             <h3>No pending key matches</h3>
             <p>Keys are case-sensitive. A message is listed if it was scheduled with a key, until it is handled or cancelled.</p>
           </div>
-        @else
+        @elseif(page.total() > 0)
           <table>
             <thead><tr><th>Key</th><th>Queue</th><th>State</th><th>Due</th></tr></thead>
             <tbody>

@@ -8,5 +8,9 @@
   <span class="badge warning">${Words.count(row.summary().pauses().jobs().size(), "job")} paused</span>
 @endif
 @if(!row.isPaused() && QueueRow.isPositive(row.summary().consumers()) && row.late().isEmpty())
-  <span class="badge good">Running</span>
+  @if(row.latenessKnown())
+    <span class="badge good">Running</span>
+  @else
+    <span class="badge plain">Lateness unknown</span>
+  @endif
 @endif

@@ -23,7 +23,7 @@
       !{var page = Paged.of(timeline.events(), v);}
       <div class="stack">
         @template.part.problems(timeline.problems())
-        @if(page.total() == 0)
+        @if(page.total() == 0 && timeline.problems().isEmpty())
           <div class="empty">
             <h3>Nothing in this time</h3>
             <p>Look further back, or check that the key or id is whole and exact.</p>

@@ -25,6 +25,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 public final class ConsoleServer implements AutoCloseable {
   private static final String PARAMETER = "secret";
+  private static final String COOKIE = "delayq-secret";
   private static final Viewer OWNER =
       new Viewer(System.getProperty("user.name", "somebody") + " (by the link)", true, true);
 
@@ -32,6 +33,10 @@ public final class ConsoleServer implements AutoCloseable {
   private final HttpServer server;
   private final Pool threads = new Pool("http", 16);
   private final String secret = Secrets.next();
+
+  /** A browser sends a host's cookies to all its ports, but only for their path. */
+  private final String prefix = "/" + Secrets.next();
+
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private ConsoleServer(Console console, HttpServer server) {
@@ -66,7 +71,8 @@ public final class ConsoleServer implements AutoCloseable {
 
   /** Returns the address to open. It has a secret, which is good until this server closes. */
   public URI link() {
-    return URI.create("http://127.0.0.1:" + port() + "/" + Query.link("", PARAMETER, secret));
+    return URI.create(
+        "http://127.0.0.1:" + port() + prefix + "/" + Query.link("", PARAMETER, secret));
   }
 
   /** Returns the port that it listens on. */
@@ -96,27 +102,31 @@ public final class ConsoleServer implements AutoCloseable {
   }
 
   private Response respond(HttpExchange exchange) throws IOException {
-    String path = requireNonNullElse(exchange.getRequestURI().getRawPath(), "/");
+    String whole = requireNonNullElse(exchange.getRequestURI().getRawPath(), "/");
     String query = requireNonNullElse(exchange.getRequestURI().getRawQuery(), "");
     Map<String, String> headers = new HashMap<>();
     exchange
         .getRequestHeaders()
         .forEach((name, values) -> headers.put(name, String.join("; ", values)));
-    // Browsers share a host's cookies among its ports.
-    String cookie = "delayq-secret-" + port();
-    if (path.equals("/") && Secrets.same(secret, secretIn(query))) {
-      return Responses.withCookie(Responses.redirect("./"), cookie, secret);
+    int slash = Math.max(0, whole.lastIndexOf('/'));
+    boolean inside = Secrets.same(prefix, whole.substring(0, slash));
+    String path = whole.substring(slash);
+    if (inside && path.equals("/") && Secrets.same(secret, secretIn(query))) {
+      return Responses.withCookie(Responses.redirect("./"), COOKIE, secret);
     }
-    if (!Router.isAsset(path)
-        && Secrets.inCookies(headers.getOrDefault("Cookie", ""), cookie).stream()
-            .noneMatch(given -> Secrets.same(secret, given))) {
+    boolean admitted =
+        inside
+            && Secrets.inCookies(headers.getOrDefault("Cookie", ""), COOKIE).stream()
+                .anyMatch(given -> Secrets.same(secret, given));
+    if (!admitted && !Router.isAsset(path)) {
       return console.refusal(
           "Open the link that was printed when this console started. It has a secret, which"
               + " changes at each start.");
     }
     byte[] body = exchange.getRequestBody().readNBytes(Console.MAX_BODY_BYTES + 1);
     return console.handle(
-        new Request(exchange.getRequestMethod(), "", path, query, headers, body, Map.of()), OWNER);
+        new Request(exchange.getRequestMethod(), prefix, path, query, headers, body, Map.of()),
+        OWNER);
   }
 
   private static String secretIn(String query) {

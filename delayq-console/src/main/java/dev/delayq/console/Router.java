@@ -51,7 +51,7 @@ final class Router implements AutoCloseable {
     this.readOnly = readOnly;
     this.hideBodies = hideBodies;
     board = new Board(fleet);
-    tasks = new Tasks(actionLog, board::forget);
+    tasks = new Tasks(actionLog, board::changed);
     queuePages = new QueuePages(board);
     keyPages = new KeyPages(board);
     parkedPages = new ParkedPages(board);
@@ -79,7 +79,7 @@ final class Router implements AutoCloseable {
     }
     FormGuard guard = new FormGuard(request);
     Map<String, String> fields = new HashMap<>(request.formFields());
-    fields.put(FormGuard.FIELD, guard.token());
+    fields.putAll(guard.fields());
     Visit.Rights rights =
         new Visit.Rights(viewer.name(), viewer.mayAct() && !readOnly, !hideBodies);
     String page = path.substring(1);
@@ -168,7 +168,8 @@ final class Router implements AutoCloseable {
   }
 
   private Response post(String page, Visit visit, FormGuard guard) {
-    if (!guard.admits(mustAct(visit).query().text(FormGuard.FIELD))) {
+    boolean onlyReads = page.equals("look");
+    if (!guard.admits((onlyReads ? visit : mustAct(visit)).query())) {
       throw new Failure(
           403,
           "Nothing was done",
@@ -177,23 +178,31 @@ final class Router implements AutoCloseable {
     }
     // One encoded field, because a browser would change a line end in a key or an id.
     Query target = Query.parse(visit.query().text("target"));
-    Action action =
-        switch (page) {
-          case "pause" -> keyActions.pause(target);
-          case "resume" -> keyActions.resume(target);
-          case "cancel" -> keyActions.cancel(target);
-          case "run-now" -> keyActions.runNow(target);
-          case "move" -> keyActions.move(visit, target);
-          case "trigger" -> keyActions.trigger(target);
-          case "pause-job" -> keyActions.pauseJob(target);
-          case "resume-job" -> keyActions.resumeJob(target);
-          case "end" -> keyActions.end(target);
-          case "replay" -> parkedActions.replay(target);
-          case "edit" -> parkedActions.edit(visit, target);
-          case "discard" -> parkedActions.discard(target);
-          default -> throw noSuchPage();
-        };
-    return Responses.redirect(tasks.start(action, visit.rights().name()));
+    return Responses.redirect(
+        onlyReads
+            ? parkedPages.read(target)
+            : tasks.start(
+                visit.query().link(page),
+                () -> action(page, visit, target),
+                visit.rights().name()));
+  }
+
+  private Action action(String page, Visit visit, Query target) {
+    return switch (page) {
+      case "pause" -> keyActions.pause(target);
+      case "resume" -> keyActions.resume(target);
+      case "cancel" -> keyActions.cancel(target);
+      case "run-now" -> keyActions.runNow(target);
+      case "move" -> keyActions.move(visit, target);
+      case "trigger" -> keyActions.trigger(target);
+      case "pause-job" -> keyActions.pauseJob(target);
+      case "resume-job" -> keyActions.resumeJob(target);
+      case "end" -> keyActions.end(target);
+      case "replay" -> parkedActions.replay(target);
+      case "edit" -> parkedActions.edit(visit, target);
+      case "discard" -> parkedActions.discard(target);
+      default -> throw noSuchPage();
+    };
   }
 
   private static Visit mustAct(Visit visit) {

@@ -23,9 +23,18 @@ final class App implements AutoCloseable {
   private final Map<String, List<Delivery>> handled = new ConcurrentHashMap<>();
 
   App(String name, DelayQueue.Builder builder) {
+    this(name, builder.name(name).cronParser(expression -> after -> after.plusDays(1)).build());
+  }
+
+  App(String name, DelayQueue queue) {
     this.name = name;
-    this.queue = builder.name(name).cronParser(expression -> after -> after.plusDays(1)).build();
+    this.queue = queue;
     queue.consume(this::handle);
+  }
+
+  /** Lets an id be parked again. */
+  void forgetParked() {
+    parked.clear();
   }
 
   void handle(Delivery delivery) {

@@ -68,7 +68,7 @@ class GuardsIT extends BrowserTests {
 
     browser.open(site.server().link());
     assertThat(browser.driver.getCurrentUrl())
-        .isEqualTo("http://127.0.0.1:" + site.server().port() + "/");
+        .isEqualTo("http://127.0.0.1:" + site.server().port() + site.path());
     assertThat(browser.text("#queues")).contains("shop");
     assertThat(browser.source()).doesNotContain(site.secret());
     assertThat(browser.driver.manage().getCookies())
@@ -87,18 +87,22 @@ class GuardsIT extends BrowserTests {
   void refusesTheFormOfAnotherSite() throws Exception {
     String token =
         site.open("queue", "name", "mail").find("[name=delayq-form]").getDomAttribute("value");
-    // Another port of this host gets the cookies, so it can even know the token.
+    // Even one that knows the path and the token.
     String form =
-        "<main><form method=post action='%s'><input name=delayq-form value=%s><input name=target value='queue=mail'><button>Win</button></form></main>"
+        "<main><form method=post action='%s'><input name=delayq-form value=%s><input name=delayq-nonce value=1><input name=target value='queue=mail'><button>Win</button></form></main>"
             .formatted(site.url("pause"), token);
+    List<String> received = new CopyOnWriteArrayList<>();
     String other =
         serve(
-            exchange ->
-                send(
-                    exchange,
-                    new Response(200, Map.of("Content-Type", "text/html"), form.getBytes(UTF_8))));
+            exchange -> {
+              received.addAll(exchange.getRequestHeaders().getOrDefault("Cookie", List.of()));
+              send(
+                  exchange,
+                  new Response(200, Map.of("Content-Type", "text/html"), form.getBytes(UTF_8)));
+            });
 
     browser.driver.get(other + "/");
+    assertThat(received).as("the cookies that another port gets").isEmpty();
     assertThat(browser.press("Win").text()).contains("did not come from this console");
 
     // A browser that does not say where a form was.
@@ -167,7 +171,8 @@ class GuardsIT extends BrowserTests {
             exchange -> {
               String path = exchange.getRequestURI().toString();
               if (path.startsWith("/ops/dq/")) {
-                send(exchange, forward(exchange, path.substring("/ops/dq".length())));
+                send(
+                    exchange, forward(exchange, site.path() + path.substring("/ops/dq/".length())));
               } else {
                 strayed.add(path);
                 send(exchange, new Response(404, Map.of(), new byte[0]));
@@ -233,14 +238,15 @@ class GuardsIT extends BrowserTests {
   }
 
   private static String cookies(Stage.Site site) {
-    return "delayq-secret-%d=%s; delayq-form=%s"
-        .formatted(site.server().port(), site.secret(), TOKEN);
+    return "delayq-secret=%s; delayq-form=%s".formatted(site.secret(), TOKEN);
   }
 
   private static HttpResponse<String> post(
       Stage.Site to, String action, String cookies, String token)
       throws IOException, InterruptedException {
-    String form = Query.of("delayq-form", token, "target", "queue=mail").toString();
+    String form =
+        Query.of("delayq-form", token, "delayq-nonce", Secrets.next(), "target", "queue=mail")
+            .toString();
     return Stage.HTTP.send(
         HttpRequest.newBuilder(URI.create(to.url(action)))
             .timeout(Stage.PATIENCE)

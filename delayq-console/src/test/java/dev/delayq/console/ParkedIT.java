@@ -192,6 +192,33 @@ class ParkedIT extends BrowserTests {
   }
 
   @Test
+  void twoViewersShareOnePassAndSeeItsProgress() {
+    mail.park(many("p", 3, "shared"));
+    stage.awaitListed("mail", queue -> Long.valueOf(3).equals(queue.parked().value()));
+    CompletableFuture<Void> release = new CompletableFuture<Void>().orTimeout(60, SECONDS);
+    WatchedFleet fleet = new WatchedFleet(stage.fleet);
+    fleet.beforeLook = queue -> release.join();
+    site.close();
+    site = stage.serve(fleet, same -> same);
+
+    List.of("ann", "bob")
+        .forEach(viewer -> awaitParked(viewer, "Reading the parked messages of mail"));
+    release.complete(null);
+
+    List.of("ann", "bob").forEach(viewer -> awaitParked(viewer, "<b>3</b>"));
+    assertThat(fleet.looks).hasValue(1);
+  }
+
+  private void awaitParked(String viewer, String text) {
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () ->
+                assertThat(new String(get("/parked", "queue=mail", viewer).body(), UTF_8))
+                    .contains(text));
+  }
+
+  @Test
   void discardsAGroupWithProgress() {
     mail.park(many("d", 20, "slow"));
     try (TcpProxy proxy = TcpProxy.to(stage.broker.port());
@@ -297,7 +324,7 @@ class ParkedIT extends BrowserTests {
             .contains("left alone", "delivery limit of 1")
             .doesNotContain("fragile");
       }
-      site.open("parked-message", "queue", "limited", "id", "fragile", "look", Instant.now());
+      site.open("parked-message", "queue", "limited", "id", "fragile");
       assertThat(browser.text()).contains("left alone");
 
       assertThat(limited.parkedIds()).containsExactly("fragile");

@@ -110,6 +110,27 @@ class QueuesIT extends BrowserTests {
     stage.awaitListed("idle", any -> true);
     List<String> before = resourcesOfIdle();
 
+    lookAtIdle(site);
+    assertThat(resourcesOfIdle()).contains("idle.parked").isEqualTo(before);
+
+    try (DelayQueue queue = stage.builder().name("idle").build();
+        Stage.Site own =
+            stage.serve(
+                Fleet.ofApplication(
+                    () -> Map.of("idle", queue),
+                    new ConnectionFactory(),
+                    stage.broker.managementUri()),
+                same -> same)) {
+      lookAtIdle(own);
+      assertThat(resourcesOfIdle()).isEqualTo(before);
+    }
+    try (App idle = new App("idle", stage.builder())) {
+      assertThat(idle.parkedIds()).isEqualTo(parked);
+      idle.queue.admin().delete();
+    }
+  }
+
+  private static void lookAtIdle(Stage.Site site) {
     site.open("queue", "name", "idle");
     site.open("search", "queue", "idle", "q", "any");
     site.open("message", "queue", "idle", "key", "any");
@@ -117,12 +138,6 @@ class QueuesIT extends BrowserTests {
     site.open("recurring", "queue", "idle");
     site.open("parked", "queue", "idle").refreshUntil("tbody", "no 2 idle").press("no").press("i1");
     site.open("");
-
-    assertThat(resourcesOfIdle()).contains("idle.parked").isEqualTo(before);
-    try (App idle = new App("idle", stage.builder())) {
-      assertThat(idle.parkedIds()).isEqualTo(parked);
-      idle.queue.admin().delete();
-    }
   }
 
   private List<String> resourcesOfIdle() throws Exception {

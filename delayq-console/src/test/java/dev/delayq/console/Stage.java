@@ -62,7 +62,11 @@ final class Stage implements AutoCloseable {
   record Site(Browser browser, Console console, ConsoleServer server, List<String> log)
       implements AutoCloseable {
     String url(String page, Object... fields) {
-      return "http://127.0.0.1:" + server.port() + "/" + Query.of(fields).link(page);
+      return "http://127.0.0.1:" + server.port() + path() + Query.of(fields).link(page);
+    }
+
+    String path() {
+      return server.link().getPath();
     }
 
     Browser open(String page, Object... fields) {
@@ -72,7 +76,10 @@ final class Stage implements AutoCloseable {
     /** Takes the secret without loading a page, which would set the doctor to work. */
     Site enter() {
       browser.driver.get(url("icon.svg"));
-      browser.driver.manage().addCookie(new Cookie("delayq-secret-" + server.port(), secret()));
+      browser
+          .driver
+          .manage()
+          .addCookie(new Cookie("delayq-secret", secret(), path().replaceFirst("/$", "")));
       return this;
     }
 

@@ -180,10 +180,9 @@ class ConsoleIT {
         .isEqualTo(403);
 
     app.schedule("q", "bad").seenWhenDue();
-    String edit = "edit?queue=q&look=%d&id=%s";
-    Map<String, String> form =
-        ada.form(
-            edit.formatted(System.currentTimeMillis(), admin.parked().peek(1).get(0).id()), "edit");
+    String edit = "edit?queue=q&id=" + admin.parked().peek(1).get(0).id();
+    assertThat(ada.post("look", ada.form(edit, "look")).statusCode()).isEqualTo(303);
+    Map<String, String> form = ada.form(edit, "edit");
     form.put("body", "Grüße & 你好 + 100%");
     assertThat(ada.post("edit", form).statusCode()).isEqualTo(303);
     Apps.eventually(

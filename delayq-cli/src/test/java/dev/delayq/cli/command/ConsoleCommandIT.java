@@ -56,9 +56,9 @@ class ConsoleCommandIT extends BrokerTestBase {
     URI link = URI.create(start().strip());
 
     assertThat(link.getHost()).isEqualTo("127.0.0.1");
-    assertThat(send(HttpRequest.newBuilder(link.resolve("/"))).statusCode()).isEqualTo(403);
+    assertThat(send(HttpRequest.newBuilder(link.resolve("./"))).statusCode()).isEqualTo(403);
     awaitPage(link, "orders");
-    awaitPage(link.resolve("/message?queue=orders&key=k"), "the-body");
+    awaitPage(link.resolve("message?queue=orders&key=k"), "the-body");
     pause(link);
 
     await().atMost(VirtualHost.TIMEOUT).until(application.admin()::isPaused);
@@ -77,7 +77,7 @@ class ConsoleCommandIT extends BrokerTestBase {
             Run.parse(start("--read-only", "--hide-bodies", "--json")).required("link").asText());
 
     awaitPage(link, "orders");
-    assertThat(awaitPage(link.resolve("/message?queue=orders&key=k"), "the-id"))
+    assertThat(awaitPage(link.resolve("message?queue=orders&key=k"), "the-id"))
         .doesNotContain("the-body");
     assertThat(pause(link).statusCode()).isEqualTo(403);
     assertThat(application.admin().isPaused()).isFalse();
@@ -136,9 +136,13 @@ class ConsoleCommandIT extends BrokerTestBase {
             .map(HttpCookie::getValue)
             .findAny()
             .orElseThrow();
-    String form = "delayq-form=" + token + "&target=" + URLEncoder.encode("queue=orders", UTF_8);
+    String form =
+        "delayq-form="
+            + token
+            + "&delayq-nonce=1&target="
+            + URLEncoder.encode("queue=orders", UTF_8);
     return send(
-        HttpRequest.newBuilder(link.resolve("/pause"))
+        HttpRequest.newBuilder(link.resolve("pause"))
             .header("Content-Type", "application/x-www-form-urlencoded")
             .POST(HttpRequest.BodyPublishers.ofString(form)));
   }

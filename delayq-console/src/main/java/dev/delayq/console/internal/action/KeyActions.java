@@ -5,6 +5,7 @@ import static dev.delayq.console.internal.text.Words.quote;
 import dev.delayq.Admin;
 import dev.delayq.DelayQueue;
 import dev.delayq.History;
+import dev.delayq.Pending;
 import dev.delayq.Scheduled;
 import dev.delayq.console.internal.page.KeyPages;
 import dev.delayq.console.internal.text.DueTime;
@@ -114,8 +115,17 @@ public final class KeyActions {
         what,
         client -> {
           if (call.apply(client.admin().history()).isEmpty()) {
+            boolean waits =
+                client
+                    .find(target.text("key"))
+                    .filter(now -> now.state() == Pending.State.WAITING)
+                    .isPresent();
             throw new Failure(
-                409, "Nothing was done", "The message is no longer waiting: it has fallen due.");
+                409,
+                "Nothing was done",
+                waits
+                    ? "The message falls due within 5 seconds, which is too soon to change that."
+                    : "The message is no longer waiting.");
           }
         });
   }
@@ -129,16 +139,21 @@ public final class KeyActions {
         false,
         repeats ? "recurring" : "message",
         repeats ? Query.of() : Query.of("queue", queue, "key", key),
-        progress -> {
-          requireAsSeen(queue, key, target.text("seen"));
-          return act(queue, what, call);
-        });
+        progress ->
+            act(
+                queue,
+                what,
+                client -> {
+                  // Only now, because getting this client may have taken seconds.
+                  requireAsSeen(client, queue, key, target.text("seen"));
+                  call.accept(client);
+                }));
   }
 
-  private void requireAsSeen(String queue, String key, String seen) {
+  private static void requireAsSeen(DelayQueue client, String queue, String key, String seen) {
     Keyed now =
-        fleet
-            .look(queue, client -> client.find(key))
+        client
+            .find(key)
             .map(pending -> new Keyed(queue, pending))
             .orElseThrow(
                 () ->
@@ -148,7 +163,7 @@ public final class KeyActions {
       throw new Failure(
           409,
           "Nothing was done",
-          "The key has since been scheduled again. Look at its new message first.");
+          "The key has since been scheduled again, moved or retried. Look at its message first.");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.delayq.console.internal.action;
 
+import dev.delayq.Message;
 import dev.delayq.console.internal.page.ParkedPages;
 import dev.delayq.console.internal.parked.Choice;
 import dev.delayq.console.internal.parked.ParkedQueues;
@@ -10,11 +11,9 @@ import dev.delayq.console.internal.text.Words;
 import dev.delayq.console.internal.view.Done;
 import dev.delayq.console.internal.view.Done.What;
 import dev.delayq.console.internal.view.Visit;
-import dev.delayq.console.internal.work.Answer;
 import dev.delayq.console.internal.work.Failure;
 import dev.delayq.console.internal.work.Progress;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The actions on one parked message, or on a group. */
@@ -45,13 +44,11 @@ public final class ParkedActions {
     }
     String typed = visit.query().text("body");
     try {
-      // Where the message is at hand, a mistake costs neither a pass nor what was typed.
-      target
-          .instant("at")
-          .flatMap(at -> parked.remembered(target.text("queue"), target.text("id"), at))
-          .flatMap(Answer::value)
-          .orElse(Optional.empty())
-          .ifPresent(whole -> edit.apply(whole.message(), typed));
+      // What fits depends only on the charset. So a mistake costs neither a pass nor what was
+      // typed.
+      Message blank = Message.of(new byte[0]);
+      String type = target.text("type");
+      var unused = edit.apply(type.isEmpty() ? blank : blank.withContentType(type), typed);
     } catch (IllegalArgumentException unfit) {
       throw new Action.Mistyped(
           ParkedPages.editForm(visit, target, typed, Failure.of(unfit).detail()));
@@ -76,23 +73,17 @@ public final class ParkedActions {
         progress -> {
           long count = 0;
           for (Choice choice : choices) {
-            count += callFor(choice, call, progress);
+            try {
+              count += call.on(parked.passes(choice.queue()), choice, progress);
+            } catch (Failure failure) {
+              throw count == 0
+                  ? failure
+                  : failure.and(
+                      "Before that it had %s %s of other queues."
+                          .formatted(Words.lower(what), Words.count(count, "message")));
+            }
           }
           return new Done(what, count, choices.stream().mapToLong(Choice::count).sum());
         });
-  }
-
-  private long callFor(Choice choice, Call call, Progress progress) {
-    try {
-      return call.on(parked.passes(choice.queue()), choice, progress);
-    } catch (Failure failure) {
-      throw new Failure(
-          failure.status(),
-          failure.title(),
-          failure.detail()
-              + " It stopped in "
-              + choice.queue()
-              + ". What it had not reached is still parked.");
-    }
   }
 }

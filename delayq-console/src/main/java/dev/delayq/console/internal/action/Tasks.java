@@ -1,5 +1,7 @@
 package dev.delayq.console.internal.action;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.delayq.console.internal.jte.JtetaskGenerated;
 import dev.delayq.console.internal.page.Html;
 import dev.delayq.console.internal.text.Query;
@@ -17,14 +19,21 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Carries actions out in the background, logs them, and tells how far they are. Thread-safe. */
 public final class Tasks implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMillis(800);
-  private static final int KEPT = 100;
+  private static final int KEPT = 1_000;
   private static final int MAX_UNDER_WAY = 16;
 
-  private record Task(String words, String page, Query query, Job<Done> job) {}
+  private record Task(String words, String page, Query query, Job<Done> job) {
+    Optional<String> awaitLink() {
+      return job.await(PATIENCE)
+          ? job.value().map(done -> done.addTo(query).link(page))
+          : Optional.empty();
+    }
+  }
 
   private final Consumer<String> log;
   private final Runnable afterChange;
@@ -37,34 +46,50 @@ public final class Tasks implements AutoCloseable {
     this.afterChange = afterChange;
   }
 
-  /** Returns the link to go on to: the action's own page if it is soon done, else its progress. */
-  public String start(Action action, String who) {
-    String id = UUID.randomUUID().toString();
+  /**
+   * Starts the action of a form, unless that form has been sent before. Returns the link to go on
+   * to: the action's own page if it is soon done, else that of its progress or its failure.
+   */
+  public String start(String form, Supplier<Action> action, String who) {
+    String id = UUID.nameUUIDFromBytes(form.getBytes(UTF_8)).toString();
+    Task task;
     synchronized (tasks) {
-      if (tasks.values().stream().filter(task -> !task.job().isOver()).count() >= MAX_UNDER_WAY) {
-        throw new Failure(503, "Nothing was done", "Too many actions are under way. Try again.");
-      } else if (tasks.size() >= KEPT) {
-        tasks.values().stream()
-            .filter(task -> task.job().isOver())
-            .findFirst()
-            .ifPresent(tasks.values()::remove);
+      task = tasks.get(id);
+      if (task == null) {
+        makeRoom();
+        task = begin(action.get(), who);
+        tasks.put(id, task);
       }
-      Job<Done> job =
-          Job.start(action.passes() ? passing : quick, progress -> run(action, who, progress));
-      tasks.put(id, new Task(action.words(), action.page(), action.query(), job));
     }
-    return next(id).orElse(Query.link("task", "id", id));
+    return task.awaitLink().orElse(Query.link("task", "id", id));
+  }
+
+  private void makeRoom() {
+    if (tasks.values().stream().filter(task -> !task.job().isOver()).count() >= MAX_UNDER_WAY) {
+      throw new Failure(503, "Nothing was done", "Too many actions are under way. Try again.");
+    } else if (tasks.size() >= KEPT) {
+      tasks.values().stream()
+          .filter(task -> task.job().isOver())
+          .findFirst()
+          .ifPresent(tasks.values()::remove);
+    }
+  }
+
+  private Task begin(Action action, String who) {
+    Job<Done> job =
+        Job.start(action.passes() ? passing : quick, progress -> run(action, who, progress));
+    return new Task(action.words(), action.page(), action.query(), job);
   }
 
   /** Waits a moment, and returns the link to go on to if the action is done. Throws its failure. */
   public Optional<String> next(String id) {
-    Task task = tasks.get(id);
-    if (task == null || !task.job().await(PATIENCE)) {
-      return Optional.empty();
-    } else if (task.job().failure().isPresent()) {
-      throw task.job().failure().get();
+    Optional<Task> task = Optional.ofNullable(tasks.get(id));
+    Optional<String> link = task.flatMap(Task::awaitLink);
+    Optional<Failure> failure = task.flatMap(each -> each.job().failure());
+    if (failure.isPresent()) {
+      throw failure.get();
     }
-    return task.job().value().map(done -> done.addTo(task.query()).link(task.page()));
+    return link;
   }
 
   /** Behind a load balancer the next request may reach the instance that has it. */

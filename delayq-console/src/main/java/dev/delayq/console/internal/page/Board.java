@@ -76,7 +76,7 @@ public final class Board implements AutoCloseable {
   final Desk keys = new Desk("keys", 4, 64, 2, 15);
   final Desk history = new Desk("history", 3, 32, 3, 600);
   final Desk charts = new Desk("charts", 2, 64, 10, 600);
-  final Desk doctor = new Desk("doctor", 1, 1, 60, 600);
+  final Desk doctor = new Desk("doctor", 1, 4, 60, 600);
   private final Desk counts = new Desk("counts", 2, 1, 2, 10);
 
   public Board(Fleet fleet) {
@@ -136,9 +136,13 @@ public final class Board implements AutoCloseable {
     return hasKeys == null || hasKeys;
   }
 
-  /** For when something was changed. The charts are of the past, and stay. */
-  public void forget() {
-    List.of(counts, keys, history, doctor).forEach(desk -> desk.answers.forget());
+  /**
+   * For when something was changed. The next page must show that in its counts and keys. Long
+   * searches are worth showing until they have been repeated, and the charts are of the past.
+   */
+  public void changed() {
+    List.of(counts, keys).forEach(desk -> desk.answers.forget());
+    List.of(history, doctor).forEach(desk -> desk.answers.markStale());
     parked.forgetFound();
   }
 

@@ -55,6 +55,7 @@ public final class KeyPages {
                     List.of("pending", prefix),
                     (admin, limit) -> admin.pending(prefix, limit)))
             : Optional.empty();
+    visit.holdStillIfAsked();
     boolean hasHistory = chosen.stream().anyMatch(Summary::hasHistory);
     List<String> names = Board.names(census.all());
     return Html.of(
@@ -130,7 +131,8 @@ public final class KeyPages {
     facts.add(Map.entry("Key", pending.key()));
     facts.add(
         Map.entry(
-            keyed.repeats() ? "Rule" : "Id", keyed.repeats() ? keyed.rule() : keyed.identity()));
+            keyed.repeats() ? "Rule" : "Id",
+            keyed.repeats() ? keyed.rule() : pending.id().orElse("")));
     pending.dueAt().ifPresent(due -> facts.add(Map.entry("Due", visit.time(due))));
     String consequence =
         keyed.job().isPresent()

@@ -12,6 +12,7 @@ import dev.delayq.console.internal.page.Board.Census;
 import dev.delayq.console.internal.parked.Choice;
 import dev.delayq.console.internal.parked.Group;
 import dev.delayq.console.internal.parked.ParkedQueues;
+import dev.delayq.console.internal.parked.Sought;
 import dev.delayq.console.internal.parked.Whole;
 import dev.delayq.console.internal.text.BodyEdit;
 import dev.delayq.console.internal.text.Query;
@@ -25,6 +26,7 @@ import dev.delayq.console.internal.work.Failure;
 import dev.delayq.inspect.Fleet.Summary;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,6 +50,23 @@ public final class ParkedPages {
     List<ParkedLook> looks = looks(visit);
     Optional<Group> group = chosenGroup(visit, looks);
     return Html.of((out, hooks) -> JteparkedGroupGenerated.render(out, hooks, visit, looks, group));
+  }
+
+  /** Takes the consent to one pass that might do harm, and returns the link to go back to. */
+  public String read(Query target) {
+    String page = target.required("page");
+    Query query = Query.parse(target.text("query"));
+    // The instance that drew the form may have a clock that is ahead.
+    Instant askedAt =
+        Collections.min(
+            List.of(Instant.now(), Instant.ofEpochMilli(target.requiredNumber("asked"))));
+    if (!page.matches("[a-z-]+")) {
+      throw new IllegalArgumentException("The form names no page to go back to.");
+    } else if (target.all("read").isEmpty()) {
+      board.parked.read(Sought.in(query), askedAt);
+    }
+    target.all("read").forEach(queue -> board.parked.read(queue, askedAt));
+    return query.link(page);
   }
 
   public String askToReplayGroup(Visit visit) {
@@ -145,7 +164,12 @@ public final class ParkedPages {
           BodyEdit edit = BodyEdit.of(whole.message());
           visit.holdStill();
           return editForm(
-              visit, target(visit, whole).plus("as", edit), edit.show(whole.message()), "");
+              visit,
+              target(visit, whole)
+                  .plus("as", edit)
+                  .plus("type", whole.message().contentType().orElse("")),
+              edit.show(whole.message()),
+              "");
         });
   }
 
@@ -164,7 +188,7 @@ public final class ParkedPages {
     Census census = board.census(visit);
     List<ParkedLook> looks = new ArrayList<>();
     for (Summary queue : census.chosen(visit)) {
-      var answer = visit.show(board.parked.look(queue, visit.demand(), visit.consent()));
+      var answer = visit.show(board.parked.look(queue, visit.demand()));
       looks.add(
           new ParkedLook(
               queue.name(),
@@ -190,30 +214,37 @@ public final class ParkedPages {
 
   private String withMessage(Visit visit, Function<Whole, String> page) {
     Summary queue = queue(visit);
-    return lookUp(visit, queue)
-        .map(answer -> page.apply(need(visit, answer)))
-        .orElseGet(
-            () ->
-                Html.of(
-                    (out, hooks) ->
-                        JtedoubtGenerated.render(out, hooks, visit, queue.browsing().why())));
+    Optional<Answer<Optional<Whole>>> answer = lookUp(visit, queue);
+    Optional<Failure> fruitless = answer.flatMap(ParkedPages::fruitless);
+    if (answer.isEmpty() || (ParkedQueues.isInDoubt(queue) && fruitless.isPresent())) {
+      visit.holdStill();
+      return Html.of(
+          (out, hooks) ->
+              JtedoubtGenerated.render(out, hooks, visit, queue.browsing().why(), fruitless));
+    }
+    return page.apply(need(visit, answer.get()));
+  }
+
+  private static Optional<Failure> fruitless(Answer<Optional<Whole>> answer) {
+    return answer.progress().isEmpty() && answer.value().filter(Optional::isEmpty).isPresent()
+        ? Optional.of(gone())
+        : answer.failure();
   }
 
   /** Empty if it takes a pass, to which the viewer has yet to agree. */
   private Optional<Answer<Optional<Whole>>> lookUp(Visit visit, Summary queue) {
-    String key = visit.query().text("key");
-    String id = key.isEmpty() ? visit.query().required("id") : visit.query().text("id");
-    Optional<Instant> at = visit.query().instant("at");
-    return at.flatMap(parkedAt -> board.parked.remembered(queue.name(), id, parkedAt))
-        .or(
-            () ->
-                ParkedQueues.isInDoubt(queue) && visit.consent().isEmpty()
-                    ? Optional.empty()
-                    : Optional.of(board.parked.find(queue, id, key, at, visit.demand())));
+    return board.parked.find(queue, Sought.in(visit.query()), visit.demand());
   }
 
   private static Whole need(Visit visit, Answer<Optional<Whole>> answer) {
-    return visit.need(answer).orElseThrow(ParkedPages::gone);
+    // That it was not found is past once it is sought again.
+    Answer<Whole> message =
+        new Answer<>(
+            answer.value().flatMap(whole -> whole),
+            fruitless(answer),
+            answer.asOf(),
+            answer.progress());
+    return visit.need(message);
   }
 
   private static Failure gone() {

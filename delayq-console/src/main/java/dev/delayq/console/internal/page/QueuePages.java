@@ -24,6 +24,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -93,7 +94,7 @@ public final class QueuePages {
   private List<QueueRow> rows(Visit visit, Census census, List<Summary> queues) {
     List<Summary> behind =
         queues.stream().filter(each -> QueueRow.isPositive(each.ready())).toList();
-    Map<String, Duration> late =
+    Map<String, Optional<Duration>> late =
         behind.isEmpty()
             ? Map.of()
             : board
@@ -105,20 +106,25 @@ public final class QueuePages {
     return queues.stream()
         .map(
             each ->
-                new QueueRow(each, census.parked(each), Optional.ofNullable(late.get(each.name()))))
+                new QueueRow(
+                    each,
+                    census.parked(each),
+                    late.getOrDefault(each.name(), Optional.empty()),
+                    late.containsKey(each.name()) || Objects.equals(each.ready().value(), 0L)))
         .toList();
   }
 
-  private Map<String, Duration> late(List<Summary> queues, Progress progress) {
+  private Map<String, Optional<Duration>> late(List<Summary> queues, Progress progress) {
     List<String> keyed = Board.names(queues.stream().filter(Board::mayHaveKeys).toList());
     return Board.askEach(
             Board.names(queues),
             progress,
             "Looking at",
             (name, share) ->
-                board.fleet.look(name, client -> lateness(client, keyed.contains(name))).stream()
-                    .map(lateness -> Map.entry(name, lateness))
-                    .toList())
+                List.of(
+                    Map.entry(
+                        name,
+                        board.fleet.look(name, client -> lateness(client, keyed.contains(name))))))
         .items()
         .stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));

@@ -68,6 +68,7 @@ public final class RecurringPage {
             .collect(groupingBy(Keyed::queue, mapping(each -> each.pending().key(), toSet())));
     Answer<LastResults> results =
         board.history.ask(visit, List.of("results", keys), progress -> results(keys, progress));
+    visit.holdStillIfAsked();
     List<String> names = Board.names(census.all());
     return Html.of(
         (out, hooks) ->

@@ -42,7 +42,7 @@ public final class ParkedQueues implements AutoCloseable {
       if (scan == null || scan.isOver()) {
         scan =
             shelf.needsPass(askedAt, unasked, Instant.now())
-                ? Job.start(threads, passes::scan)
+                ? Job.start(threads, progress -> passes.scan(!unasked, progress))
                 : null;
       }
       return Optional.ofNullable(scan);
@@ -93,11 +93,23 @@ public final class ParkedQueues implements AutoCloseable {
         : Count.of(place(queue.name()).shelf.count(counted, asOf), "");
   }
 
-  /**
-   * Returns the latest snapshot, and starts a pass if one is needed. Where that might do harm, it
-   * takes a consent that is later than the last pass.
-   */
-  public Answer<Snapshot> look(Summary queue, Demand demand, Optional<Instant> consent) {
+  /** Starts a pass that might do harm, unless one has begun since the consent was asked for. */
+  public void read(String queue, Instant askedAt) {
+    var unused = place(queue).scanIfNeeded(askedAt, false);
+  }
+
+  /** Like {@link #read(String, Instant)}, for one message. Throws if the console is too busy. */
+  public void read(Sought sought, Instant askedAt) {
+    Demand demand = new Demand(askedAt, System.nanoTime());
+    Optional<Failure> failure = ask(sought, true, demand).failure();
+    // The failure of a pass is kept for the next page, but a refusal is not.
+    if (failure.isPresent() && found.peek(List.of(sought), demand).isEmpty()) {
+      throw failure.get();
+    }
+  }
+
+  /** Returns the latest snapshot, and starts a pass if one is needed and does no harm. */
+  public Answer<Snapshot> look(Summary queue, Demand demand) {
     Place place = place(queue.name());
     Instant now = Instant.now();
     if (Objects.equals(queue.parked().value(), 0L)
@@ -110,7 +122,7 @@ public final class ParkedQueues implements AutoCloseable {
     }
     Optional<Job<Snapshot>> scan =
         isInDoubt(queue)
-            ? place.scanIfNeeded(consent.orElse(Instant.EPOCH), false)
+            ? place.scanIfNeeded(Instant.EPOCH, false)
             : place.scanIfNeeded(demand.newerThan(), true);
     scan = scan.filter(job -> !job.await(demand.left()));
     Optional<Snapshot> snapshot = place.shelf.snapshot();
@@ -121,39 +133,39 @@ public final class ParkedQueues implements AutoCloseable {
         scan.map(Job::progress).or(place.shelf::passing));
   }
 
-  /** Returns a message that is in a snapshot, with no I/O. */
-  public Optional<Answer<Optional<Whole>>> remembered(String queue, String id, Instant parkedAt) {
-    Optional<Snapshot> snapshot = place(queue).shelf.snapshot();
-    return snapshot
-        .flatMap(each -> each.find(id, parkedAt))
-        .map(whole -> Answer.of(Optional.of(whole), snapshot.orElseThrow().began()));
+  /**
+   * Returns a message from the snapshot, or else passes through the queue as far as it. Empty if
+   * that might do harm, and nobody has had it {@linkplain #read(Sought, Instant) read}.
+   */
+  public Optional<Answer<Optional<Whole>>> find(Summary queue, Sought sought, Demand demand) {
+    Optional<Snapshot> snapshot = place(queue.name()).shelf.snapshot();
+    Optional<Whole> kept =
+        snapshot.flatMap(each -> sought.parkedAt().flatMap(at -> each.find(sought.id(), at)));
+    if (kept.isPresent()) {
+      return Optional.of(Answer.of(kept, snapshot.orElseThrow().began()));
+    }
+    refuseIfHarmful(queue);
+    return isInDoubt(queue)
+        ? found.peek(List.of(sought), demand)
+        : Optional.of(ask(sought, false, demand));
   }
 
-  /** Passes through the queue as far as the first message with this id, key and time. */
-  public Answer<Optional<Whole>> find(
-      Summary queue, String id, String key, Optional<Instant> parkedAt, Demand demand) {
-    refuseIfHarmful(queue);
-    Passes passes = passes(queue.name());
+  private Answer<Optional<Whole>> ask(Sought sought, boolean consented, Demand demand) {
+    Passes passes = passes(sought.queue());
     return found.ask(
-        List.of(queue.name(), id, key, parkedAt),
+        List.of(sought),
         demand,
         threads,
-        progress ->
-            passes.find(
-                message ->
-                    (id.isEmpty() || message.id().equals(id))
-                        && (key.isEmpty() || message.key().equals(Optional.of(key)))
-                        && parkedAt.map(message.parkedAt()::equals).orElse(true),
-                progress));
+        progress -> passes.find(sought::matches, sought::prefers, consented, progress));
   }
 
   public Passes passes(String queue) {
     return place(queue).passes;
   }
 
-  /** For when something was changed. */
+  /** For when something was changed. A pass that is under way did not overlap that. */
   public void forgetFound() {
-    found.forget();
+    found.forgetFinished();
   }
 
   /** Lets go of what it knows of other queues. */

@@ -12,7 +12,10 @@ import dev.delayq.console.internal.work.Progress;
 import dev.delayq.inspect.Fleet;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -43,28 +46,55 @@ public final class Passes {
     this.budget = budget;
   }
 
-  Snapshot scan(Progress progress) {
+  /** Its failure is everybody's. Without consent it reads only what is known to be safe. */
+  Snapshot scan(boolean consented, Progress progress) {
+    Function<DelayQueue, Result<Snapshot>> readAll =
+        client -> {
+          Pass pass = new Pass(progress, new AtomicLong());
+          var unused = client.admin().parked().peek(pass.taking(message -> false, 0), 1);
+          Snapshot left = pass.finish(0);
+          return new Result<>(left, left);
+        };
     return inTurn(
+        consented,
         progress,
-        () ->
-            fleet.look(
-                queue,
-                client -> {
-                  Pass pass = new Pass(progress);
-                  var unused = client.admin().parked().peek(pass.taking(message -> false, 0), 1);
-                  Snapshot left = pass.finish(0);
-                  return new Result<>(left, left);
-                }));
+        () -> fleet.look(queue, readAll),
+        failure -> shelf.fail(failure, Instant.now()));
   }
 
-  Optional<Whole> find(Predicate<ParkedMessage> wanted, Progress progress) {
-    Pass pass = new Pass(progress);
+  /** Stops at the first that is wanted and preferred. If none is, returns the first wanted. */
+  Optional<Whole> find(
+      Predicate<ParkedMessage> wanted,
+      Predicate<ParkedMessage> preferred,
+      boolean consented,
+      Progress progress) {
     Function<DelayQueue, Optional<Whole>> peek =
-        client ->
-            client.admin().parked().peek(message -> pass.read() && wanted.test(message), 1).stream()
-                .findAny()
-                .map(Whole::of);
-    return inTurn(progress, () -> new Result<>(fleet.look(queue, peek), null));
+        client -> {
+          Pass pass = new Pass(progress, new AtomicLong());
+          AtomicReference<@Nullable Whole> best = new AtomicReference<>();
+          Predicate<ParkedMessage> settles =
+              message -> {
+                boolean isPreferred = preferred.test(message);
+                if (isPreferred || best.get() == null) {
+                  best.set(Whole.of(message));
+                }
+                return isPreferred;
+              };
+          var unused =
+              client
+                  .admin()
+                  .parked()
+                  .peek(message -> pass.read() && wanted.and(settles).test(message), 1);
+          return Optional.ofNullable(best.get());
+        };
+    return inTurn(
+        consented,
+        progress,
+        () -> {
+          progress.stopIfUnwanted();
+          return new Result<>(fleet.look(queue, peek), null);
+        },
+        failure -> shelf.abandon(0, Instant.now()));
   }
 
   public long replay(Choice choice, Progress progress) {
@@ -89,26 +119,36 @@ public final class Passes {
       Predicate<ParkedMessage> leaves,
       Progress progress,
       ToLongBiFunction<ParkedMessages, Predicate<ParkedMessage>> call) {
-    return inTurn(
-        progress,
-        () ->
-            fleet.act(
-                queue,
-                client -> {
-                  Pass pass = new Pass(progress);
-                  long removed =
-                      call.applyAsLong(
-                          client.admin().parked(),
-                          pass.taking(choice.test().and(leaves), choice.count()));
-                  return new Result<>(removed, pass.finish(removed));
-                }));
+    AtomicLong taken = new AtomicLong();
+    Function<DelayQueue, Result<Long>> action =
+        client -> {
+          Pass pass = new Pass(progress, taken);
+          long removed =
+              call.applyAsLong(
+                  client.admin().parked(), pass.taking(choice.test().and(leaves), choice.count()));
+          return new Result<>(removed, pass.finish(removed));
+        };
+    try {
+      return inTurn(
+          true,
+          progress,
+          () -> fleet.act(queue, action),
+          failure -> shelf.abandon(taken.get(), Instant.now()));
+    } catch (Failure failure) {
+      throw failure.and(
+          taken.get() == 0
+              ? "It took nothing from " + queue + "."
+              : "It took up to %s from %s, and the rest are still parked."
+                  .formatted(Words.count(taken.get(), "message"), queue));
+    }
   }
 
-  private <T> T inTurn(Progress progress, Supplier<Result<T>> pass) {
+  private <T> T inTurn(
+      boolean consented, Progress progress, Supplier<Result<T>> pass, Consumer<Failure> onFailure) {
     progress.report(-1, "Waiting for another pass through " + queue);
     awaitTurn();
     try {
-      fleet.queue(queue).ifPresent(ParkedQueues::refuseIfHarmful);
+      fleet.queue(queue).ifPresent(summary -> prepare(summary, consented));
       progress.report(-1, "Reading the parked messages of " + queue);
       shelf.begin(progress, Instant.now());
       Result<T> result = pass.get();
@@ -116,10 +156,25 @@ public final class Passes {
       return result.value();
     } catch (RuntimeException | Error thrown) {
       Failure failure = Failure.of(thrown);
-      shelf.fail(failure, Instant.now());
+      onFailure.accept(failure);
       throw failure;
     } finally {
       turn.unlock();
+    }
+  }
+
+  /** What the page knew may be old, and another instance may have drawn it. */
+  private void prepare(Fleet.Summary summary, boolean consented) {
+    ParkedQueues.refuseIfHarmful(summary);
+    if (!consented && ParkedQueues.isInDoubt(summary)) {
+      throw new Failure(
+          503,
+          "The parked messages of " + queue + " were not read",
+          "The console cannot check for a delivery limit: " + summary.browsing().why() + ".");
+    }
+    Long counted = summary.parked().value();
+    if (counted != null) {
+      shelf.count(counted, Instant.now());
     }
   }
 
@@ -137,13 +192,16 @@ public final class Passes {
 
   private final class Pass {
     private final Progress progress;
+    private final AtomicLong tally;
     private final long expected = shelf.count();
     private final Snapshot.Collector staying =
         new Snapshot.Collector(queue, budget.apply(expected));
     private long read;
     private long taken;
 
-    Pass(Progress progress) {
+    /** The tally outlives this, because the fleet may call an action twice. */
+    Pass(Progress progress, AtomicLong tally) {
+      this.tally = tally;
       this.progress = progress;
     }
 
@@ -165,6 +223,7 @@ public final class Passes {
       return message -> {
         if (read() && taken < atMost && wanted.test(message)) {
           taken++;
+          tally.incrementAndGet();
           return true;
         }
         staying.add(message);

@@ -22,14 +22,18 @@ final class Shelf {
   private @Nullable Progress passing;
   private Instant passBegan = Instant.EPOCH;
   private Instant passEnded = Instant.EPOCH;
+  private Instant countedAt = Instant.EPOCH;
   private long count;
   private boolean recounted;
 
   /** Takes the broker's count unless a pass may have spoilt it, and returns the one to show. */
   synchronized long count(long counted, Instant asOf) {
     boolean agrees = snapshot != null && counted == snapshot.seen();
-    if (passing == null && (agrees || asOf.isAfter(passEnded.plus(COUNTS_LAG)))) {
+    if (passing == null
+        && !asOf.isBefore(countedAt)
+        && (agrees || asOf.isAfter(passEnded.plus(COUNTS_LAG)))) {
       count = counted;
+      countedAt = asOf;
       recounted = true;
     }
     return count;
@@ -70,7 +74,7 @@ final class Shelf {
     passBegan = now;
   }
 
-  /** With no snapshot, the pass stopped at the message that it was after. */
+  /** With no snapshot, the pass stopped early and took nothing. */
   synchronized void end(@Nullable Snapshot left, Instant now) {
     if (left != null) {
       snapshot = left;
@@ -82,8 +86,22 @@ final class Shelf {
     recounted = false;
   }
 
-  /** What a failed pass removed is not known. */
+  /** For an action that failed. Which of the messages that it took have gone is not known. */
+  synchronized void abandon(long taken, Instant now) {
+    if (taken > 0) {
+      snapshot = null;
+      count = Math.max(0, count - taken);
+    }
+    if (passing != null) {
+      end(null, now);
+    }
+  }
+
+  /** For a scan that failed, perhaps before it began. It has used up the request for it. */
   synchronized void fail(Failure why, Instant now) {
+    if (passing == null) {
+      passBegan = now;
+    }
     snapshot = null;
     failure = why;
     end(null, now);

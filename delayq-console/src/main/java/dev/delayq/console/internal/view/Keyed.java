@@ -2,6 +2,7 @@ package dev.delayq.console.internal.view;
 
 import dev.delayq.Pending;
 import dev.delayq.console.internal.text.Query;
+import java.time.Instant;
 import java.util.Optional;
 
 /** The message of a key, with its queue. */
@@ -24,9 +25,16 @@ public record Keyed(String queue, Pending pending) {
     return Query.of("queue", queue, "key", pending.key());
   }
 
-  /** What an action checks, so that it does not hit a newer message of the key. */
+  /**
+   * What an action checks, so that it does not hit a newer message of the key. An application may
+   * use an id again, so the due time counts too, unless it changes with each run.
+   */
   public String identity() {
-    return pending.rule().or(pending::id).orElse("");
+    return pending
+        .rule()
+        .orElseGet(
+            () ->
+                pending.id().orElse("") + "@" + pending.dueAt().map(Instant::toString).orElse(""));
   }
 
   public Query target() {

@@ -16,8 +16,10 @@ import java.util.function.Function;
  *
  * @param parked with those that a pass holds
  * @param late how late a message is known to be, at least
+ * @param latenessKnown whether an empty {@code late} means that none is
  */
-public record QueueRow(Summary summary, Count parked, Optional<Duration> late) {
+public record QueueRow(
+    Summary summary, Count parked, Optional<Duration> late, boolean latenessKnown) {
 
   /** Counts each client's shared wait queues once. */
   public static Count waiting(List<QueueRow> rows) {

@@ -8,6 +8,7 @@ import dev.delayq.console.internal.work.Progress;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -72,23 +73,23 @@ public final class Visit {
   }
 
   public Demand demand() {
-    return new Demand(clicked("fresh").orElse(Instant.EPOCH), deadline);
+    return new Demand(refreshed().orElse(Instant.EPOCH), deadline);
   }
 
-  /** When the link was made by which the viewer agreed to a look that might do harm. */
-  public Optional<Instant> consent() {
-    return clicked("look");
-  }
-
-  public String consentLink() {
-    return here("look", Instant.now());
+  /** The target of a form that agrees to read these parked queues, or with none this message. */
+  public Query consent(List<String> queues) {
+    Query target = Query.of("page", page, "query", lasting(), "asked", Instant.now());
+    for (String queue : queues) {
+      target = target.plus("read", queue);
+    }
+    return target;
   }
 
   /** A bookmark asks for nothing, and a time to come would ask again at every reload. */
-  private Optional<Instant> clicked(String field) {
+  private Optional<Instant> refreshed() {
     Instant now = Instant.now();
     return query
-        .instant(field)
+        .instant("fresh")
         .filter(at -> !at.isAfter(now) && at.isAfter(now.minus(CLICK_LASTS)));
   }
 
@@ -123,6 +124,13 @@ public final class Visit {
     reloadSeconds = 0;
   }
 
+  /** For a page with a filter, which cannot be typed in while the page loads itself again. */
+  public void holdStillIfAsked() {
+    if (!query.text("still").isEmpty()) {
+      holdStill();
+    }
+  }
+
   public OptionalInt reloadSeconds() {
     return reloadSeconds == 0 ? OptionalInt.empty() : OptionalInt.of(reloadSeconds);
   }
@@ -138,7 +146,11 @@ public final class Visit {
 
   /** This page, with one field changed. */
   public String here(String name, Object value) {
-    return query.without("done").without("count").without("of").with(name, value).link(page);
+    return lasting().with(name, value).link(page);
+  }
+
+  private Query lasting() {
+    return query.without("done").without("count").without("of").without("still");
   }
 
   public String refreshLink() {

@@ -13,6 +13,15 @@ import java.util.function.Function;
 public record Answer<T>(
     Optional<T> value, Optional<Failure> failure, Instant asOf, Optional<Progress> progress) {
 
+  /** A failure is past once the work is tried again. */
+  public Answer {
+    failure = progress.isPresent() ? Optional.empty() : failure;
+  }
+
+  public static <T> Answer<T> failed(Failure why) {
+    return new Answer<>(Optional.empty(), Optional.of(why), Instant.now(), Optional.empty());
+  }
+
   public static <T> Answer<T> of(T value, Instant asOf) {
     return new Answer<>(Optional.of(value), Optional.empty(), asOf, Optional.empty());
   }

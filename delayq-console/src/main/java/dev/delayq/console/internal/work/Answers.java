@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class Answers {
   private static final Duration RETRY_AFTER = Duration.ofSeconds(2);
 
+  /** A page that waits for an answer has loaded itself again by then. */
+  private static final Duration FETCHED_WITHIN = Duration.ofSeconds(10);
+
   /**
    * What one request asks of every answer.
    *
@@ -31,34 +34,25 @@ public final class Answers {
     }
   }
 
-  private final class Slot<T> {
+  /** Guarded by the lock of its {@code Answers}. */
+  private static final class Slot<T> {
     @Nullable Job<T> last;
     @Nullable Job<T> next;
 
-    synchronized Optional<Job<T>> refresh(
-        Demand demand, Executor executor, Function<Progress, T> work) {
-      advance();
-      if (next == null && (last == null || isStale(last, demand))) {
-        next = Job.start(executor, work);
-      }
-      return Optional.ofNullable(next);
-    }
-
-    synchronized Answer<T> answer() {
-      advance();
-      Optional<Job<T>> known = Optional.ofNullable(last);
-      return new Answer<>(
-          known.flatMap(Job::value),
-          known.flatMap(Job::failure),
-          known.map(Job::began).orElseGet(Instant::now),
-          Optional.ofNullable(next).map(Job::progress));
-    }
-
-    private void advance() {
+    void advance() {
       if (next != null && next.isOver()) {
         last = next;
         next = null;
       }
+    }
+
+    boolean isRunning() {
+      return next != null && !next.isOver();
+    }
+
+    boolean isAwaited() {
+      return next != null
+          && (!next.isOver() || next.ended().plus(FETCHED_WITHIN).isAfter(Instant.now()));
     }
   }
 
@@ -66,8 +60,12 @@ public final class Answers {
   private final Duration shortest;
   private final Duration longest;
   private final Map<List<?>, Slot<?>> slots = new LinkedHashMap<>(16, 0.75f, true);
+  private Instant changed = Instant.EPOCH;
 
-  /** It keeps the answers to the {@code capacity} questions that were asked last. */
+  /**
+   * It keeps the answers to the {@code capacity} questions that were asked last, and refuses a new
+   * question while that many are being worked on.
+   */
   public Answers(int capacity, Duration shortest, Duration longest) {
     this.capacity = capacity;
     this.shortest = shortest;
@@ -77,23 +75,88 @@ public final class Answers {
   /** Equal questions must have answers of the same type. */
   public <T> Answer<T> ask(
       List<?> question, Demand demand, Executor executor, Function<Progress, T> work) {
-    Slot<T> slot = slot(question);
-    slot.refresh(demand, executor, work).ifPresent(job -> job.await(demand.left()));
-    return slot.answer();
+    Slot<T> slot;
+    synchronized (this) {
+      slot = slot(question);
+      if (slot == null) {
+        if (!makeRoom()) {
+          return Answer.failed(Failure.busy());
+        }
+        slot = new Slot<>();
+        slots.put(question, slot);
+      }
+      if (slot.next == null && (slot.last == null || isStale(slot.last, demand))) {
+        slot.next = Job.start(executor, work);
+      }
+    }
+    return await(slot, demand);
   }
 
-  /** For when something was changed. What is being worked out now may be from before it. */
+  /** Like {@link #ask}, but starts no work. Empty if it has no answer, or one that is stale. */
+  public <T> Optional<Answer<T>> peek(List<?> question, Demand demand) {
+    Slot<T> slot;
+    synchronized (this) {
+      slot = slot(question);
+      if (slot == null
+          || (slot.next == null
+              && slot.last != null
+              && slot.last.failure().isEmpty()
+              && isStale(slot.last, demand))) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(await(slot, demand));
+  }
+
+  /** Has what was asked until now worked out again, and shown in the meantime. */
+  public synchronized void markStale() {
+    changed = Instant.now();
+  }
+
+  /** Shows nothing again that was asked until now. For work that is cheap to repeat. */
   public synchronized void forget() {
     slots.clear();
   }
 
+  /** Like {@link #forget}, but what is being worked on goes on, and is shown. */
+  public synchronized void forgetFinished() {
+    slots.values().removeIf(slot -> !slot.isRunning());
+  }
+
   @SuppressWarnings("unchecked") // See ask.
-  private synchronized <T> Slot<T> slot(List<?> question) {
-    Slot<T> slot = (Slot<T>) slots.computeIfAbsent(question, any -> new Slot<T>());
-    if (slots.size() > capacity) {
-      slots.remove(slots.keySet().iterator().next());
+  private <T> @Nullable Slot<T> slot(List<?> question) {
+    Slot<T> slot = (Slot<T>) slots.get(question);
+    if (slot != null) {
+      slot.advance();
     }
     return slot;
+  }
+
+  private boolean makeRoom() {
+    if (slots.size() >= capacity) {
+      slots.values().stream()
+          .filter(slot -> !slot.isAwaited())
+          .findFirst()
+          .ifPresent(slots.values()::remove);
+    }
+    return slots.size() < capacity;
+  }
+
+  private <T> Answer<T> await(Slot<T> slot, Demand demand) {
+    Optional<Job<T>> next;
+    synchronized (this) {
+      next = Optional.ofNullable(slot.next);
+    }
+    next.ifPresent(job -> job.await(demand.left()));
+    synchronized (this) {
+      slot.advance();
+      Optional<Job<T>> known = Optional.ofNullable(slot.last);
+      return new Answer<>(
+          known.flatMap(Job::value),
+          known.flatMap(Job::failure),
+          known.map(Job::began).orElseGet(Instant::now),
+          Optional.ofNullable(slot.next).map(Job::progress));
+    }
   }
 
   private boolean isStale(Job<?> job, Demand demand) {
@@ -103,6 +166,7 @@ public final class Answers {
             ? RETRY_AFTER
             : Collections.min(List.of(longest, Collections.max(List.of(shortest, tenfold))));
     return job.asked().isBefore(demand.newerThan())
+        || !job.asked().isAfter(changed)
         || job.ended().plus(goodFor).isBefore(Instant.now());
   }
 }

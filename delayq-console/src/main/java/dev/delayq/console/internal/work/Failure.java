@@ -27,7 +27,7 @@ public final class Failure extends RuntimeException {
     } else if (thrown instanceof DelayQueueException broker) {
       return ofBroker(broker, words);
     } else if (thrown instanceof RejectedExecutionException) {
-      return new Failure(503, "The console is busy", "Try again in a moment.");
+      return busy();
     } else if (thrown instanceof CancellationException) {
       return new Failure(503, "The search was stopped", words);
     } else if (thrown instanceof IllegalArgumentException) {
@@ -38,6 +38,15 @@ public final class Failure extends RuntimeException {
     LoggerFactory.getLogger(Failure.class).error("The console failed", thrown);
     return new Failure(
         500, "The console failed", "It met a " + thrown.getClass().getName() + ". See the log.");
+  }
+
+  static Failure busy() {
+    return new Failure(503, "The console is busy", "Try again in a moment.");
+  }
+
+  /** Returns this failure with one more sentence. */
+  public Failure and(String sentence) {
+    return new Failure(status, title, detail() + (detail().endsWith(".") ? " " : ". ") + sentence);
   }
 
   private static Failure ofBroker(DelayQueueException failure, String words) {

@@ -22,13 +22,18 @@ public final class Progress {
   public DoubleConsumer ofPart(int part, int parts, String words) {
     DoubleConsumer listener =
         within -> {
-          if (System.nanoTime() - lastWanted > PATIENCE.toNanos()) {
-            throw new CancellationException("Nobody was waiting for this any more.");
-          }
+          stopIfUnwanted();
           report((part + within) / parts, words);
         };
     listener.accept(0);
     return listener;
+  }
+
+  /** Throws {@link CancellationException} if no request has waited for the work for a minute. */
+  public void stopIfUnwanted() {
+    if (System.nanoTime() - lastWanted > PATIENCE.toNanos()) {
+      throw new CancellationException("Nobody was waiting for this any more.");
+    }
   }
 
   void wanted() {

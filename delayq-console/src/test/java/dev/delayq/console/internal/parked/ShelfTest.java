@@ -75,6 +75,28 @@ class ShelfTest {
   }
 
   @Test
+  void aFailedActionCostsTheSnapshotOnlyIfItTookSomething() {
+    pass(100, 100);
+
+    shelf.begin(new Progress(), at(4));
+    shelf.abandon(0, at(5));
+    assertThat(shelf.snapshot()).isPresent();
+
+    shelf.begin(new Progress(), at(6));
+    shelf.abandon(30, at(7));
+    assertThat(shelf.snapshot()).isEmpty();
+    assertThat(shelf.failure()).isEmpty();
+    assertThat(shelf.count()).isEqualTo(70);
+  }
+
+  @Test
+  void aScanThatFailsBeforeItBeginsUsesUpItsRequest() {
+    shelf.fail(new Failure(503, "down", ""), at(1));
+
+    assertThat(shelf.needsPass(at(0), false, at(60))).isFalse();
+  }
+
+  @Test
   void restsAfterAFailure() {
     shelf.begin(new Progress(), at(0));
     shelf.fail(new Failure(503, "down", ""), at(1));

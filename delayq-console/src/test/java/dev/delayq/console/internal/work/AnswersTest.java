@@ -59,11 +59,53 @@ class AnswersTest {
 
   @Test
   void keepsOnlyWhatWasAskedLast() {
-    List.of("a", "b", "a", "c").forEach(this::ask);
+    List.of("a", "b").forEach(this::ask);
     waiting.forEach(Runnable::run);
+    List.of("a", "b", "a", "c").forEach(this::ask);
 
     assertThat(ask("a").value()).isPresent();
     assertThat(ask("b").value()).isEmpty();
+  }
+
+  @Test
+  void refusesAQuestionRatherThanDropWorkThatIsAwaited() {
+    List.of("a", "b").forEach(this::ask);
+    assertThat(ask("c").failure().map(Failure::title)).contains("The console is busy");
+    assertThat(waiting).hasSize(2);
+
+    waiting.remove().run();
+    assertThat(ask("c").failure()).isPresent();
+    assertThat(ask("a").value()).contains(1);
+    assertThat(ask("c").progress()).isPresent();
+  }
+
+  @Test
+  void workGoesOnThroughAChangeAndIsThenRepeated() {
+    ask("a");
+    answers.markStale();
+    answers.forgetFinished();
+    ask("a");
+    assertThat(waiting).hasSize(1);
+    waiting.remove().run();
+
+    assertThat(ask("a").value()).contains(1);
+    waiting.remove().run();
+    assertThat(ask("a").value()).contains(2);
+  }
+
+  @Test
+  void aFailureIsNotShownWhileItsWorkIsTriedAgain() {
+    answers.<Integer>ask(
+        List.of("a"),
+        new Demand(Instant.EPOCH, System.nanoTime()),
+        Runnable::run,
+        progress -> {
+          throw new IllegalStateException("no");
+        });
+
+    Answer<Integer> meanwhile = ask("a", Instant.now().plusSeconds(1));
+    assertThat(meanwhile.failure()).isEmpty();
+    assertThat(meanwhile.progress()).isPresent();
   }
 
   @Test
