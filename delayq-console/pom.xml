@@ -14,6 +14,7 @@
 
   <properties>
     <jte.version>3.2.5</jte.version>
+    <excluded.tags>slow</excluded.tags>
   </properties>
 
   <dependencies>
@@ -82,6 +83,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Adds the tests in a browser. -->
+      <id>slow</id>
+      <properties>
+        <excluded.tags>none</excluded.tags>
+      </properties>
+    </profile>
     <profile>
       <!-- For a build that needs this module only for another. -->
       <id>no-browser</id>

@@ -13,6 +13,6 @@
       <p class="note error"><strong>${lastTime.get().title()}.</strong> ${Words.visible(lastTime.get().detail())}</p>
     @endif
     <p>@template.part.doubt(why)</p>
-    @template.part.button(v, "look", v.consent(List.of()), "Read it now", "primary")
+    @template.part.consent(v, List.of(), "Read it now", "primary")
   </section>
 `)

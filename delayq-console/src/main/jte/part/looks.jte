@@ -13,7 +13,7 @@
       <strong>${Words.count(doubted.stream().mapToLong(ParkedLook::count).sum(), "parked message")} in ${Words.some(doubted.stream().map(ParkedLook::queue).toList())}.</strong>
       @template.part.doubt(doubted.get(0).doubt())
     </p>
-    @template.part.button(v, "look", v.consent(doubted.stream().map(ParkedLook::queue).toList()), read ? "Read them again" : "Read them now")
+    @template.part.consent(v, doubted.stream().map(ParkedLook::queue).toList(), read ? "Read them again" : "Read them now")
   </div>
 @endif
 !{var busy = looks.stream().flatMap(look -> look.answer().progress().stream()).distinct().limit(3).toList();}

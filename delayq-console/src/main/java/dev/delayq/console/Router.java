@@ -168,8 +168,7 @@ final class Router implements AutoCloseable {
   }
 
   private Response post(String page, Visit visit, FormGuard guard) {
-    boolean onlyReads = page.equals("look");
-    if (!guard.admits((onlyReads ? visit : mustAct(visit)).query())) {
+    if (!guard.admits(mustAct(visit).query())) {
       throw new Failure(
           403,
           "Nothing was done",
@@ -179,7 +178,7 @@ final class Router implements AutoCloseable {
     // One encoded field, because a browser would change a line end in a key or an id.
     Query target = Query.parse(visit.query().text("target"));
     return Responses.redirect(
-        onlyReads
+        page.equals("look")
             ? parkedPages.read(target)
             : tasks.start(
                 visit.query().link(page),

@@ -2,9 +2,11 @@ package dev.delayq.console;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Gives each test a console of its own for the stage's virtual host. */
+@Tag("slow")
 @ExtendWith(Stage.Shared.class)
 abstract class BrowserTests {
   Stage stage;

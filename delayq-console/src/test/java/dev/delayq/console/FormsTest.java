@@ -41,6 +41,8 @@ class FormsTest {
   private final CompletableFuture<Void> release =
       new CompletableFuture<Void>().orTimeout(60, SECONDS);
 
+  private boolean mayAct = true;
+
   private App app(String name) {
     return new App(
         name, broker.connect(DelayQueue.builder().name(name).history(Duration.ofDays(1))));
@@ -111,6 +113,17 @@ class FormsTest {
       sees(post("look", one), "Parked after");
     }
     assertThat(fleet.looks).hasValue(2);
+  }
+
+  @Test
+  void somebodyWhoMayOnlyLookCannotAgreeToAReading() {
+    park(shop, Message.of("").withId("a"));
+    Query form = form("parked", "look");
+    mayAct = false;
+
+    assertThat(send("POST", "look", form).status()).isEqualTo(403);
+    assertThat(sees("parked", "the right to act")).doesNotContain("Read them now");
+    assertThat(fleet.looks).hasValue(0);
   }
 
   @Test
@@ -275,6 +288,6 @@ class FormsTest {
             cookie,
             form.toString().getBytes(UTF_8),
             Map.of()),
-        new Viewer("ann", true, true));
+        new Viewer("ann", true, mayAct));
   }
 }
