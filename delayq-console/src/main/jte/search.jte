@@ -68,7 +68,7 @@
           <a class="button" href="${Query.link("history", "id", prefix, "queue", v.query().text("queue"))}">History of this id</a>
         </div>
       @else
-        <p class="muted">That needs history. Turn it on with <code>history(retention)</code> on the queue's builder.</p>
+        <p class="muted">That needs history. Turn it on with <code>history(retention)</code> on the queue's builder, or <code>delayq.history</code> in Spring.</p>
       @endif
     </section>
   @endif

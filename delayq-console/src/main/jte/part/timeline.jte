@@ -26,7 +26,7 @@
         @if(page.total() == 0 && timeline.problems().isEmpty())
           <div class="empty">
             <h3>Nothing in this time</h3>
-            <p>Look further back, or check that the key or id is whole and exact.</p>
+            <p>Look further back, or check that the key or id is whole and exact. A job's key is <code>delayq-job:NAME</code>.</p>
           </div>
         @endif
         <ol class="timeline">

@@ -126,7 +126,8 @@ public interface History {
    * @return empty if the key has no {@linkplain Pending.State#WAITING waiting} message, or that is
    *     due within 5 seconds anyway
    * @throws DelayQueueException with {@code NOT_FOUND} if the history does not have the message
-   * @throws IllegalArgumentException if it is the key of a schedule or a recurring job
+   * @throws IllegalArgumentException if the time has passed, or it is the key of a schedule or a
+   *     recurring job
    */
   Optional<Scheduled> move(String key, Instant dueAt);
 

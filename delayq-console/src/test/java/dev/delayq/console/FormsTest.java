@@ -221,6 +221,24 @@ class FormsTest {
   }
 
   @Test
+  void aSearchOfAllHistoriesNamesTheQueuesThatHaveNone() {
+    DelayQueue plain = broker.connect(DelayQueue.builder().name("plain"));
+    try (Console both = Console.of(() -> Map.of("shop", shop.queue, "plain", plain)).build()) {
+      Console.Request request =
+          new Console.Request("GET", "", "/history", "key=k", Map.of(), new byte[0], Map.of());
+
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          new String(
+                              both.handle(request, new Console.Viewer("ann", true, false)).body(),
+                              UTF_8))
+                      .contains("for lack of a history: plain"));
+    }
+  }
+
+  @Test
   void aFilterCanBeTypedInOnlyOnAPageThatHoldsStill() {
     shop.queue.schedule(Message.of("").withKey("k"), LATER);
     fleet.beforeLook = queue -> release.join();

@@ -102,6 +102,16 @@ class HistoryTest {
   }
 
   @Test
+  void aMoveToATimeThatHasPassedIsRefused() {
+    queue.schedule(Message.of("m").withKey("k"), ofHours(1));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> history.move("k", start.minus(ofDays(365))))
+        .withMessageContaining("has passed");
+    assertThat(queue.find("k").orElseThrow().dueAt()).contains(start.plus(ofHours(1)));
+  }
+
+  @Test
   void aMessageThatIsAboutToFallDueIsNotMoved() {
     queue.schedule(Message.of("m").withKey("k"), ofSeconds(4));
 

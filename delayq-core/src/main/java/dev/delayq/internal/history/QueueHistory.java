@@ -79,6 +79,12 @@ public final class QueueHistory implements History {
 
   @Override
   public Optional<Scheduled> move(String key, Instant dueAt) {
+    // A mistyped year must not run a message, which cannot be undone.
+    if (Checks.given("the due time", dueAt)
+        .isBefore(Instant.ofEpochMilli(context.now()).minus(TIME_TO_MOVE))) {
+      throw new IllegalArgumentException(
+          "the due time " + dueAt + " has passed; give one to come, or run the message now");
+    }
     return move(key, Timing.at(dueAt, context.now()));
   }
 

@@ -17,6 +17,7 @@ import dev.delayq.console.internal.view.Visit;
 import dev.delayq.console.internal.work.Failure;
 import dev.delayq.inspect.Fleet;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -63,7 +64,10 @@ public final class KeyActions {
           KeyPages.moveForm(visit, target, typed, Failure.of(unreadable).detail()));
     }
     return reschedule(
-        "move to " + due, target, What.MOVED, history -> history.move(target.text("key"), due));
+        "move (to " + due.truncatedTo(ChronoUnit.SECONDS) + ")",
+        target,
+        What.MOVED,
+        history -> history.move(target.text("key"), due));
   }
 
   public Action trigger(Query target) {

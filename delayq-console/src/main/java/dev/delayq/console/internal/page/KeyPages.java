@@ -119,8 +119,10 @@ public final class KeyPages {
     String key = visit.query().text("key");
     String id = key.isEmpty() ? visit.query().required("id") : "";
     Optional<Answer<Timeline>> timeline = Timelines.ask(board, visit, chosen, key, id);
+    List<String> without =
+        Board.names(chosen.stream().filter(queue -> !queue.hasHistory()).toList());
     return Html.of(
-        (out, hooks) -> JtehistoryGenerated.render(out, hooks, visit, key, id, timeline));
+        (out, hooks) -> JtehistoryGenerated.render(out, hooks, visit, key, id, timeline, without));
   }
 
   public String askToCancel(Visit visit) {
@@ -139,7 +141,11 @@ public final class KeyPages {
             ? "It stops on every instance, until one that has it in its code starts again."
             : keyed.repeats()
                 ? "It runs no more, until the application repeats this key again."
-                : "It will not run, unless its handler has already begun. This cannot be undone.";
+                : pending.state() == Pending.State.PARKED
+                    ? "It stays among the parked messages until it is discarded, and can no longer"
+                        + " be replayed."
+                    : "It will not run, unless its handler has already begun. This cannot be"
+                        + " undone.";
     String what = keyed.job().isPresent() ? "job" : "schedule";
     Question question =
         new Question(

@@ -62,7 +62,13 @@ public record Done(What what, long count, long of) {
     if (what != What.REPLAYED && what != What.DISCARDED) {
       return what.words;
     } else if (isComplete()) {
-      return what.words + " " + Words.count(count, "message") + ".";
+      return what.words
+          + " "
+          + Words.count(count, "message")
+          + "."
+          + (what == What.REPLAYED
+              ? " What fails again is parked again, and shows here some seconds later."
+              : "");
     }
     return "%s %s of %s. A message is left out if it has gone or another process is looking at it%s."
         .formatted(
