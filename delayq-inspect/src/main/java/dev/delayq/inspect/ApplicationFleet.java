@@ -136,11 +136,12 @@ final class ApplicationFleet implements Fleet {
         (name, queue) -> {
           Listing.Row row = found != null && isIn(found, queue) ? rows.get(name) : null;
           boolean hasHistory = keepsHistory(queue);
+          boolean justChanged = changes.include(name);
           Summary summary =
               found == null || row == null
                   ? ofClient(name, queue, hasHistory, whyNoRow(queue, found))
-                  : new Summaries(found).of(row, hasHistory, changes.include(name));
-          boolean justChanged = changes.include(name);
+                  : new Summaries(found).of(row, hasHistory, justChanged);
+
           boolean mayAsk = justChanged || System.nanoTime() - start < TIME_TO_READ_PAUSES.toNanos();
           if (found != null && row != null) {
             boolean hasMarker = found.inventory().hasPauseMarker(name);

@@ -37,9 +37,8 @@ public final class Recorder implements Journal {
   /** A writer that has been idle for this long says so. One that never does has died. */
   static final Duration UNTIL_AT_REST = Duration.ofSeconds(10);
 
-  static final long MAX_HELD_BYTES = 16L * 1024 * 1024;
-
   private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
+  private static final long MAX_HELD_BYTES = 16L * 1024 * 1024;
   private static final long MAX_HELD_BY_THE_JVM = 4 * MAX_HELD_BYTES;
   private static final AtomicLong HELD_BY_THE_JVM = new AtomicLong();
   private static final long BATCH_BYTES = 1024 * 1024;

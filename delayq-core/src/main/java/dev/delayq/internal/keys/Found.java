@@ -32,7 +32,7 @@ public record Found(
     Optional<String> id =
         entry.due == KeyEntry.UNKNOWN ? Optional.empty() : Optional.of(entry.id());
     State state = due <= now ? State.DUE : State.WAITING;
-    if (entry.stage == KeyEntry.Stage.PARKED || entry.stage == KeyEntry.Stage.DOUBTED) {
+    if (entry.isParked()) {
       state = State.PARKED;
     } else if (repetition != null && isLocked) {
       state = State.RUNNING;

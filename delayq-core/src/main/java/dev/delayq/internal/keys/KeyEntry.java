@@ -96,6 +96,10 @@ final class KeyEntry implements Comparable<KeyEntry> {
     flags = (byte) (value ? flags | flag : flags & ~flag);
   }
 
+  boolean isParked() {
+    return stage == Stage.PARKED || stage == Stage.DOUBTED;
+  }
+
   boolean isOpen() {
     return stage == Stage.OPEN || stage == Stage.OVERTAKEN;
   }

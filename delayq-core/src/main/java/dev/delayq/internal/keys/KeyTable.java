@@ -123,10 +123,7 @@ public final class KeyTable {
     long[] counts = new long[bounds.length + 1];
     for (KeyEntry newest : entries.newest()) {
       KeyEntry entry = storedOf(newest);
-      if (entry != null
-          && entry.repetition == null
-          && entry.stage != Stage.PARKED
-          && entry.stage != Stage.DOUBTED) {
+      if (entry != null && entry.repetition == null && !entry.isParked()) {
         int place = Arrays.binarySearch(bounds, entry.nextDue());
         counts[place < 0 ? -place - 1 : place + 1]++;
       }

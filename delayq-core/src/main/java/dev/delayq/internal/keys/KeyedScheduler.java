@@ -15,6 +15,7 @@ import dev.delayq.internal.format.JobTimer;
 import dev.delayq.internal.format.KeyRecord;
 import dev.delayq.internal.format.KeyRecord.Token;
 import dev.delayq.internal.format.StoredCall;
+import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.schedule.ConfirmedCall;
 import dev.delayq.internal.schedule.QueueContext;
@@ -91,7 +92,7 @@ public final class KeyedScheduler {
           if (request.key().isEmpty()) {
             return order
                 .next(() -> scheduler.publish(request, headers, deadline))
-                .thenApply(sentAt -> noteScheduled(request, headers, sentAt));
+                .thenApply(sentAt -> noteSent(request, null, headers, sentAt));
           }
           return opened != null
               ? publishAndCommit(request, opened, headers, deadline)
@@ -163,42 +164,28 @@ public final class KeyedScheduler {
         () -> "cancel key " + Text.quote(key) + " on " + context.names().name(),
         context.names().keys(),
         key.length(),
-        deadline ->
-            ledger
-                .log()
-                .append(cancel, deadline)
-                .thenAccept(token -> noteCancelled(key, context.now())),
+        deadline -> ledger.log().append(cancel, deadline).thenAccept(token -> noteCancelled(key)),
         nothing -> {});
   }
 
-  /**
-   * Tells the history of a message that has taken effect, and returns the time that it is given.
-   */
-  public long noteScheduled(Request request, DelayHeaders headers, long sentAt) {
-    if (request.isUsers()) {
-      Request.Repeat repeat = request.repeat();
-      context
-          .client()
-          .journal()
-          .add(
-              () ->
-                  HistoryRecord.sent(
-                      History.Kind.SCHEDULED,
-                      sentAt,
-                      request.content(),
-                      headers,
-                      repeat != null
-                          ? repeat.occurrence()
-                          : headers
-                              .times()
-                              .map(DelayHeaders.Times::due)
-                              .orElse(request.timing().dueAt(sentAt))));
-    }
-    return sentAt;
+  /** Tells the history of a message that has taken effect. */
+  public void noteScheduled(
+      UserMessage content, KeyRecord.@Nullable Claim claim, long due, long at) {
+    context
+        .client()
+        .journal()
+        .add(
+            () ->
+                HistoryRecord.sent(
+                    History.Kind.SCHEDULED,
+                    at,
+                    content,
+                    claim == null ? blank : blank.with(claim),
+                    due));
   }
 
-  public void noteCancelled(String key, long at) {
-    context.client().journal().add(() -> HistoryRecord.cancelled(at, key));
+  public void noteCancelled(String key) {
+    context.client().journal().add(() -> HistoryRecord.cancelled(context.now(), key));
   }
 
   public void checkKeysAllowed() {
@@ -211,6 +198,21 @@ public final class KeyedScheduler {
     return "keys cannot be used with targetExchange "
         + Text.quote(context.settings().target().name())
         + ", whose consumers would still get a cancelled message; use a target queue";
+  }
+
+  /** Returns the time that it is given. */
+  private long noteSent(
+      Request request, KeyRecord.@Nullable Claim claim, DelayHeaders headers, long sentAt) {
+    if (request.isUsers()) {
+      Request.Repeat repeat = request.repeat();
+      long due = repeat != null ? repeat.occurrence() : dueAt(request, headers, sentAt);
+      noteScheduled(request.content(), claim, due, sentAt);
+    }
+    return sentAt;
+  }
+
+  private static long dueAt(Request request, DelayHeaders headers, long sentAt) {
+    return headers.times().map(DelayHeaders.Times::due).orElse(request.timing().dueAt(sentAt));
   }
 
   private void checkKey(Request request) {
@@ -266,17 +268,13 @@ public final class KeyedScheduler {
         .thenCompose(
             sentAt -> {
               Token open = claim.token();
-              long due =
-                  headers
-                      .times()
-                      .map(DelayHeaders.Times::due)
-                      .orElse(request.timing().dueAt(sentAt));
+              long due = dueAt(request, headers, sentAt);
               KeyRecord.Fact status =
                   new KeyRecord.Status(
                       KeyRecord.Event.SCHEDULED, open, due, 1, request.content().id());
               return asMessageFailure(
                       true, ledger.log().append(status, new KeyRecord.Commit(open), deadline))
-                  .thenApply(commit -> noteScheduled(request, headers.with(claim), sentAt));
+                  .thenApply(commit -> noteSent(request, claim, headers, sentAt));
             });
   }
 

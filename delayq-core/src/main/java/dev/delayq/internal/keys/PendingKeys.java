@@ -95,7 +95,7 @@ public final class PendingKeys {
   /** Like {@link #find}, but makes no key stream where there is none. */
   public Optional<Found> findIfAny(String key) {
     Checks.key(key);
-    return hasNoStream() ? Optional.empty() : find(key);
+    return lookUpIfAny(table -> table.find(key, client.now()));
   }
 
   public List<Long> count(List<Instant> bounds) {
@@ -108,27 +108,17 @@ public final class PendingKeys {
       }
     }
     long[] millis = bounds.stream().mapToLong(Instant::toEpochMilli).toArray();
-    return hasNoStream()
-        ? Collections.nCopies(millis.length + 1, 0L)
-        : lookUp(table -> table.count(millis), client.publishDeadline());
+    return lookUpIfAny(table -> table.count(millis));
   }
 
   public List<Pending> list(String prefix, int limit) {
     checkListing(prefix, limit);
-    return hasNoStream()
-        ? List.of()
-        : List.copyOf(
-            lookUp(table -> table.list(prefix, limit, client.now()), client.publishDeadline()));
+    return List.copyOf(lookUpIfAny(table -> table.list(prefix, limit, client.now())));
   }
 
   public List<Pending> listRepeating(String prefix, int limit) {
     checkListing(prefix, limit);
-    return hasNoStream()
-        ? List.of()
-        : List.copyOf(
-            lookUp(
-                table -> table.listRepeating(prefix, limit, client.now()),
-                client.publishDeadline()));
+    return List.copyOf(lookUpIfAny(table -> table.listRepeating(prefix, limit, client.now())));
   }
 
   /** Cancels key by key, since one record for them all would have every reader search its table. */
@@ -221,13 +211,17 @@ public final class PendingKeys {
     }
   }
 
-  /** Reading the stream would declare it, and looking must change nothing. */
-  private boolean hasNoStream() {
+  /** Asks an empty table where there is no stream, since reading would declare one. */
+  private <T> T lookUpIfAny(Function<KeyTable, T> question) {
     client.checkOpen();
     scheduler.checkKeysAllowed();
     QueueContext context = scheduler.context();
-    return scheduler.ledger().logIfUsed().isEmpty()
-        && context.transport().administration().isKnownToLack(context.names().keys());
+    boolean hasNoStream =
+        scheduler.ledger().logIfUsed().isEmpty()
+            && context.transport().administration().isKnownToLack(context.names().keys());
+    return hasNoStream
+        ? question.apply(new KeyTable())
+        : lookUp(question, client.publishDeadline());
   }
 
   /** A read that takes long is not the broker's silence. */

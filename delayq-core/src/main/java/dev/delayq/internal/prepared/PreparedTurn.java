@@ -117,12 +117,9 @@ final class PreparedTurn implements PreparedCalls.Turn {
   private void noteCommitted(KeyRecord.Claim opened, long at) {
     UserMessage content = call.content();
     if (content == null) {
-      scheduler.noteCancelled(call.key(), client.now());
+      scheduler.noteCancelled(call.key());
     } else {
-      Request request =
-          new Request(content, call.keyIfAny(), new Timing.At(call.dueAt()), false, true, null);
-      scheduler.noteScheduled(
-          request, DelayHeaders.blank(settings.names()).with(opened).timed(call.dueAt(), 0), at);
+      scheduler.noteScheduled(content, opened, call.dueAt(), at);
     }
   }
 

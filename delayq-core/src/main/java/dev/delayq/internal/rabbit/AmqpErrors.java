@@ -18,6 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class AmqpErrors {
   private AmqpErrors() {}
 
+  /** Tells whether a publish failed as one over the broker's max_message_size does. */
+  public static boolean isTooLarge(DelayQueueException failure) {
+    return failure.reason() == Reason.REFUSED && replyCode(failure) == AMQP.PRECONDITION_FAILED;
+  }
+
   public static DelayQueueException translate(String action, Throwable failure) {
     if (failure instanceof DelayQueueException ours) {
       return ours;

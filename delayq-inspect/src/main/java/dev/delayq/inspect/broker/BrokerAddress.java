@@ -31,17 +31,10 @@ public final class BrokerAddress {
     return warning;
   }
 
-  /** Connects to ask. */
-  public String clusterName(String delayQueue) {
-    try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
-      return connection.clusterName();
-    }
-  }
-
   /** False also if it refuses the connection. Throws if it is silent. */
   public boolean isInCluster(String cluster, String delayQueue) {
-    try {
-      return clusterName(delayQueue).equals(cluster);
+    try (PlainConnection connection = new PlainConnection(this, delayQueue)) {
+      return connection.clusterName().equals(cluster);
     } catch (DelayQueueException failure) {
       throwIfSilent(failure);
       return false;

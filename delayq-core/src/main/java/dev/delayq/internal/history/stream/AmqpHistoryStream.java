@@ -1,6 +1,5 @@
 package dev.delayq.internal.history.stream;
 
-import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.HistoryStream;
@@ -96,11 +95,9 @@ public final class AmqpHistoryStream implements HistoryStream {
     manager.release(this);
   }
 
-  /** That is how the broker refuses a message over its max_message_size. */
   private static Long refuseOnlyTooLarge(Throwable thrown) {
     DelayQueueException failure = Failures.unwrap(thrown);
-    throw failure.reason() != DelayQueueException.Reason.REFUSED
-            || AmqpErrors.replyCode(failure) == AMQP.PRECONDITION_FAILED
+    throw failure.reason() != DelayQueueException.Reason.REFUSED || AmqpErrors.isTooLarge(failure)
         ? failure
         : new DelayQueueException(
             DelayQueueException.Reason.NOT_SENT,

@@ -1,6 +1,5 @@
 package dev.delayq.internal.keys.stream;
 
-import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
@@ -199,12 +198,7 @@ final class KeyWriter {
   private void finish(List<Entry> batch, @Nullable Throwable thrown) {
     Deque<Entry> again = new ArrayDeque<>();
     DelayQueueException failure = thrown == null ? null : Failures.unwrap(thrown);
-    // That is how the broker refuses a message over its max_message_size.
-    boolean tooLarge =
-        failure != null
-            && failure.reason() == Reason.REFUSED
-            && AmqpErrors.replyCode(failure) == AMQP.PRECONDITION_FAILED
-            && batch.size() > 1;
+    boolean tooLarge = failure != null && AmqpErrors.isTooLarge(failure) && batch.size() > 1;
     for (Entry entry : batch) {
       if (failure == null) {
         entry.stored.complete(entry.record.token());
