@@ -1,5 +1,6 @@
 package dev.delayq.console.internal.text;
 
+import dev.delayq.inspect.support.DelayText;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DateTimeException;
@@ -14,7 +15,7 @@ import java.util.Map;
 
 /** Reads the form that moves a message. What it cannot read is an argument error, in words. */
 public final class DueTime {
-  private static final Duration LONGEST = Duration.ofDays(3650);
+
   private static final Map<String, Duration> UNITS =
       Map.of(
           "minutes",
@@ -81,7 +82,7 @@ public final class DueTime {
   }
 
   private static Instant inRange(Instant due, Instant now) {
-    if (due.isAfter(now.plus(LONGEST))) {
+    if (due.isAfter(now.plus(DelayText.MAX_DELAY))) {
       throw new IllegalArgumentException("That is too far away. The longest delay is 3,650 days.");
     }
     return due;

@@ -1,5 +1,6 @@
 package dev.delayq.console.internal.text;
 
+import dev.delayq.inspect.support.Text;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -15,11 +16,11 @@ public final class Words {
   private Words() {}
 
   public static String number(long number) {
-    return String.format(Locale.US, "%,d", number);
+    return Text.number(number);
   }
 
   public static String count(long number, String thing) {
-    return number(number) + " " + thing + (number == 1 ? "" : "s");
+    return Text.count(number, thing);
   }
 
   /** In at most five characters, to fit above a bar on a phone. */
@@ -77,7 +78,7 @@ public final class Words {
       boolean reorders = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
       boolean breaksLine = c == 0x2028 || c == 0x2029;
       if ((Character.isISOControl(c) && c != '\n' && c != '\t') || reorders || breaksLine) {
-        shown.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
+        shown.append(Text.unicodeEscape(c));
       } else {
         shown.append(c);
       }
