@@ -27,7 +27,7 @@ class SmokeIT {
             "--rounds=1",
             "--scale=0.002",
             "--out=" + out,
-            "--only=confirms,round,keyed,lateness,steady",
+            "--only=confirms,round,keyed,lateness,steady,mixed",
             "--peers=delayq,delayq-keyed,delayq-packed,plain,binary");
 
     Results results;
@@ -44,6 +44,7 @@ class SmokeIT {
     assertThat(results.of(Metric.KEYED))
         .containsOnlyKeys(Peer.DELAYQ, Peer.DELAYQ_KEYED, Peer.DELAYQ_PACKED);
     assertThat(results.of(Metric.STEADY_P99)).containsOnlyKeys(Peer.DELAYQ_PACKED);
+    assertThat(results.of(Metric.MIXED_MAX)).containsOnlyKeys(Peer.DELAYQ_PACKED);
     assertThat(results.of(Metric.ROUND))
         .containsOnlyKeys(Peer.DELAYQ, Peer.DELAYQ_PACKED, Peer.PLAIN, Peer.BINARY);
     for (Metric metric : Metric.values()) {

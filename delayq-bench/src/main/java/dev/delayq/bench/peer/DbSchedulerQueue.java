@@ -17,24 +17,11 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
-/**
- * db-scheduler on PostgreSQL. db-scheduler has no asynchronous call, so two threads insert the
- * queued messages in batches, which is the nearest thing to pipelined confirms.
- */
+/** db-scheduler on PostgreSQL. It has no asynchronous call, so its rows are written in batches. */
 final class DbSchedulerQueue implements PeerQueue {
-  private static final int WRITERS = 2;
-  private static final int LARGEST_BATCH = 500;
   private static final int HANDLER_THREADS = 20;
   private static final Duration POLL = Duration.ofMillis(100);
 
@@ -50,36 +37,27 @@ final class DbSchedulerQueue implements PeerQueue {
       create index on scheduled_tasks (last_heartbeat)
       """;
 
-  private record Insert(SchedulableInstance<?> row, CompletableFuture<Boolean> stored) {}
-
   private final DelayPlan plan;
   private final HikariDataSource pool;
   private final OneTimeTask<byte[]> task = task(body -> {});
   private final SchedulerClient client;
-  private final BlockingQueue<Insert> inserts = new ArrayBlockingQueue<>(MAX_UNCONFIRMED);
-  private final ExecutorService writers = Executors.newFixedThreadPool(WRITERS);
+  private final BatchWriters<SchedulableInstance<?>> writers = new BatchWriters<>();
 
   DbSchedulerQueue(Servers servers, DelayPlan plan) throws IOException {
     this.plan = plan;
-    pool = servers.postgres(HANDLER_THREADS + WRITERS + 10);
+    pool = servers.postgres(HANDLER_THREADS + BatchWriters.THREADS + 10);
     client = SchedulerClient.Builder.create(pool, task).build();
   }
 
   @Override
   public void declare() throws SQLException {
     execute(SCHEMA);
-    for (int i = 0; i < WRITERS; i++) {
-      writers.execute(this::write);
-    }
+    writers.start(client::scheduleBatch);
   }
 
   @Override
   public CompletableFuture<?> send(TestMessage message, long delayMillis) throws Exception {
-    Insert insert = new Insert(row(message, delayMillis), new CompletableFuture<>());
-    if (!inserts.offer(insert, Timeouts.LIMIT.toSeconds(), TimeUnit.SECONDS)) {
-      throw new TimeoutException("timed out waiting for room among the inserts");
-    }
-    return insert.stored();
+    return writers.add(row(message, delayMillis));
   }
 
   @Override
@@ -117,7 +95,7 @@ final class DbSchedulerQueue implements PeerQueue {
   @Override
   public void close() throws IOException {
     try (pool) {
-      Timeouts.stop(writers);
+      writers.close();
       execute("drop table if exists scheduled_tasks");
     } catch (SQLException failure) {
       throw new IOException(failure);
@@ -133,27 +111,6 @@ final class DbSchedulerQueue implements PeerQueue {
     return SchedulableInstance.of(
         task.instance(message.id(), message.body()),
         Instant.now().plusMillis(plan.divide(delayMillis)));
-  }
-
-  private void write() {
-    try {
-      while (true) {
-        List<Insert> batch = new ArrayList<>(List.of(inserts.take()));
-        inserts.drainTo(batch, LARGEST_BATCH - 1);
-        store(batch);
-      }
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private void store(List<Insert> batch) {
-    try {
-      client.scheduleBatch(batch.stream().<SchedulableInstance<?>>map(Insert::row).toList());
-      batch.forEach(insert -> insert.stored().complete(true));
-    } catch (RuntimeException failure) {
-      batch.forEach(insert -> insert.stored().completeExceptionally(failure));
-    }
   }
 
   private void execute(String sql) throws SQLException {

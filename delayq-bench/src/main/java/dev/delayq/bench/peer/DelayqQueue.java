@@ -70,6 +70,9 @@ final class DelayqQueue implements PeerQueue {
       List<Route.Hop> hops = builder.explain(Duration.ofMillis(delay)).hops();
       if (waitQueues.addAll(hops.stream().map(Route.Hop::queue).toList())) {
         confirms.add(send(new TestMessage(batch, waitQueues.size()), delay));
+        if (packing) {
+          confirms.await(); // In a pack, it would declare only its first step.
+        }
       }
     }
     confirms.await();
@@ -128,12 +131,16 @@ final class DelayqQueue implements PeerQueue {
     }
   }
 
+  DelayQueue queue() {
+    return queue;
+  }
+
   /** The native delay has no TTL for the connection to divide, and one route for any delay. */
   private Duration delay(long millis) {
     return Duration.ofMillis(nativeDelay ? plan.divide(millis) : millis);
   }
 
-  private Message toDelayq(TestMessage message) {
+  Message toDelayq(TestMessage message) {
     String id = message.id();
     Message unkeyed = Message.of(message.body()).withId(id);
     return keyed ? unkeyed.withKey(id) : unkeyed;

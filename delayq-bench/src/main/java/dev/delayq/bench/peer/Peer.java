@@ -13,6 +13,8 @@ public enum Peer {
           + Peer.QUORUM),
   DELAYQ_PACKED("With packing, and a prefetch of 5,000 members. " + Peer.QUORUM),
   DELAYQ_PACKED_KEYED("As delayq-packed, with a distinct key on every message. " + Peer.QUORUM),
+  DELAYQ_OUTBOX("As delayq-keyed, through an outbox on db-scheduler's PostgreSQL. " + Peer.QUORUM),
+  DELAYQ_PACKED_OUTBOX("As delayq-outbox, with the settings of delayq-packed. " + Peer.QUORUM),
   DELAYQ_HISTORY("As delayq, with history. " + Peer.QUORUM),
   DELAYQ_KEYED_HISTORY("As delayq-keyed, with history. " + Peer.QUORUM),
   DELAYQ_PACKED_HISTORY("As delayq-packed, with history. " + Peer.QUORUM),
@@ -71,6 +73,8 @@ public enum Peer {
           DELAYQ_NATIVE,
           DELAYQ_HOLDING ->
           new DelayqQueue(servers.rabbit(), this, plan);
+      case DELAYQ_OUTBOX -> new OutboxQueue(servers, DELAYQ_KEYED, plan);
+      case DELAYQ_PACKED_OUTBOX -> new OutboxQueue(servers, DELAYQ_PACKED_KEYED, plan);
       case PLAIN ->
           new PlainQueue(servers.rabbit(), plan, name -> new SingleQueueLayout(name, plan));
       case BINARY -> new PlainQueue(servers.rabbit(), plan, BinaryLayout::new);

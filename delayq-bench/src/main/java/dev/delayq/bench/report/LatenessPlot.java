@@ -92,6 +92,8 @@ public final class LatenessPlot {
               DELAYQ_KEYED,
               DELAYQ_PACKED,
               DELAYQ_PACKED_KEYED,
+              DELAYQ_OUTBOX,
+              DELAYQ_PACKED_OUTBOX,
               DELAYQ_HISTORY,
               DELAYQ_KEYED_HISTORY,
               DELAYQ_PACKED_HISTORY ->

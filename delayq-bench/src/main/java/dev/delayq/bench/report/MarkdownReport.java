@@ -23,6 +23,7 @@ public final class MarkdownReport {
       report.text.append(
           "\n**Run at scale %s: the sizes named below do not apply.**\n".formatted(number(scale)));
     }
+    report.ratios();
     report.figures();
     report.section("Peers", "Peer", "Settings and durability");
     results.peers().forEach(peer -> report.row(peer.toString(), peer.settings()));
@@ -37,6 +38,21 @@ public final class MarkdownReport {
       return String.format(Locale.ROOT, "%,d", Math.round(value));
     }
     return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+  }
+
+  private void ratios() {
+    if (Ratio.REPORTED.stream().anyMatch(ratio -> ratio.in(results).isPresent())) {
+      section("Ratios of the medians", "Work", "Peer", "Compared with", "Ratio");
+      Ratio.REPORTED.forEach(ratio -> ratio.in(results).ifPresent(value -> ratio(ratio, value)));
+    }
+  }
+
+  private void ratio(Ratio ratio, double value) {
+    row(
+        ratio.metric().title(),
+        ratio.peer().toString(),
+        ratio.other().toString(),
+        number(value) + " ×");
   }
 
   private void figures() {

@@ -7,6 +7,8 @@ public enum Metric {
   ROUND("One round delay (30 min): scheduled to handled per second"),
   KEYED("Keyed and unkeyed: scheduled to handled per second"),
   DAY("Random delays within a day: scheduled to handled per second"),
+  COMMITS(
+      "Random delays within a day, with keys, in transactions: committed to handled per second"),
   LATENESS_P50("Random 0.1–10 s at 500 a second: p50 lateness, ms"),
   LATENESS_P99("Random 0.1–10 s at 500 a second: p99 lateness, ms"),
   LATENESS_MAX("Random 0.1–10 s at 500 a second: greatest lateness, ms"),
@@ -16,6 +18,9 @@ public enum Metric {
   HEAP_GROWTH("Heap growth with the backlog, MB"),
   STEADY_P50("A delay of 1 s at 20,000 a second: p50 lateness, ms"),
   STEADY_P99("A delay of 1 s at 20,000 a second: p99 lateness, ms"),
+  MIXED_P50("Random 1–20 s at 15,000 a second: p50 lateness, ms"),
+  MIXED_P99("Random 1–20 s at 15,000 a second: p99 lateness, ms"),
+  MIXED_MAX("Random 1–20 s at 15,000 a second: greatest lateness, ms"),
   BURST("200,000 due at one instant: drained per second"),
   KEYS_RUN("100,000 keyed, half cancelled from another process: exactly the other half ran, count"),
   KEYS_HEAP("Whole heap of a JVM that consumes, finds and runs a job, 1,000,000 keys pending, MB"),

@@ -26,6 +26,9 @@ public final class Results {
       lateness.remove(peer);
     } else if (metric == Metric.STEADY_P99) {
       seriesFor(Metric.STEADY_P50, peer).fail(reason);
+    } else if (metric == Metric.MIXED_P99) {
+      seriesFor(Metric.MIXED_P50, peer).fail(reason);
+      seriesFor(Metric.MIXED_MAX, peer).fail(reason);
     }
   }
 

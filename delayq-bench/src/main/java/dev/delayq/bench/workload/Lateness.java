@@ -59,6 +59,25 @@ record Lateness(Runner runner) {
         });
   }
 
+  void mixedAtAHighRate() {
+    int perSecond = runner.scaled(15_000);
+    long millis = runner.scaledMillis(20_000);
+    List<Long> delays = DelayPlan.random((int) (perSecond * millis / 1_000), millis / 20, millis);
+    DelayPlan all = DelayPlan.inRealTime(delays);
+    DelayPlan half = DelayPlan.inRealTime(delays.subList(0, delays.size() / 2));
+    runner.compare(
+        Metric.MIXED_P99,
+        all,
+        List.of(Peer.DELAYQ_PACKED, Peer.REDISSON),
+        (peer, queue) -> LoadGenerator.paced(queue, half, perSecond),
+        (peer, queue) -> {
+          DeliveryRecorder recorder = LoadGenerator.paced(queue, all, perSecond);
+          runner.record(Metric.MIXED_P50, peer, percentile(recorder, 50));
+          runner.record(Metric.MIXED_P99, peer, percentile(recorder, 99));
+          runner.record(Metric.MIXED_MAX, peer, percentile(recorder, 100));
+        });
+  }
+
   void withBacklog() {
     DelayPlan mixed = mixed();
     // Whole hours, so that no message of the backlog moves during the run.

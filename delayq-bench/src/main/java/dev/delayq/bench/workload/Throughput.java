@@ -37,6 +37,8 @@ record Throughput(Runner runner) {
 
   /** What is looked at once a round has been timed. */
   interface Check {
+    Check NONE = (peer, queue, began, messages) -> {};
+
     void afterRound(Peer peer, PeerQueue queue, Instant began, int messages);
   }
 
@@ -69,24 +71,21 @@ record Throughput(Runner runner) {
   }
 
   void day() {
-    compare(
+    compareOverADay(
         Metric.DAY,
-        DelayPlan.divided(
-            DelayPlan.random(runner.scaled(10_000), 1, Duration.ofDays(1).toMillis())),
-        Map.of(
+        List.of(
             DELAYQ,
-            4_000,
+            Peer.DELAYQ_PACKED,
             Peer.DELAYQ_NATIVE,
-            30_000,
             Peer.DELAYQ_HOLDING,
-            10_000,
             BINARY,
-            4_000,
             DB_SCHEDULER,
-            8_000,
-            REDISSON,
-            10_000),
-        Throughput::deliveryRate);
+            REDISSON));
+  }
+
+  void commits() {
+    compareOverADay(
+        Metric.COMMITS, List.of(Peer.DELAYQ_OUTBOX, Peer.DELAYQ_PACKED_OUTBOX, DB_SCHEDULER));
   }
 
   void burst() {
@@ -116,12 +115,20 @@ record Throughput(Runner runner) {
   }
 
   private void compareSteadily(Metric metric, List<Peer> peers) {
-    compareSteadily(metric, peers, (peer, queue, began, messages) -> {});
+    compareSteadily(metric, peers, Check.NONE);
+  }
+
+  void compareSteadily(Metric metric, List<Peer> peers, Check check) {
+    compareSteadily(metric, DelayPlan.divided(HALF_AN_HOUR), peers, check);
+  }
+
+  private void compareOverADay(Metric metric, List<Peer> peers) {
+    List<Long> delays = DelayPlan.random(runner.scaled(10_000), 1, Duration.ofDays(1).toMillis());
+    compareSteadily(metric, DelayPlan.divided(delays), peers, Check.NONE);
   }
 
   /** Sizes each round by the peer's last rate, and repeats one that was too short to be steady. */
-  void compareSteadily(Metric metric, List<Peer> peers, Check check) {
-    DelayPlan plan = DelayPlan.divided(HALF_AN_HOUR);
+  private void compareSteadily(Metric metric, DelayPlan plan, List<Peer> peers, Check check) {
     double seconds = STEADY.toSeconds() * runner.scale();
     Map<Peer, Double> rates = new EnumMap<>(Peer.class);
     runner.compare(

@@ -11,8 +11,10 @@ public enum Workload {
   ROUND,
   KEYED,
   DAY,
+  COMMITS,
   LATENESS,
   STEADY,
+  MIXED,
   BURST,
   KEYS,
   FIND,
@@ -32,8 +34,10 @@ public enum Workload {
       case ROUND -> new Throughput(runner).round();
       case KEYED -> new Throughput(runner).keyed();
       case DAY -> new Throughput(runner).day();
+      case COMMITS -> new Throughput(runner).commits();
       case LATENESS -> new Lateness(runner).withoutBacklog();
       case STEADY -> new Lateness(runner).atAHighRate();
+      case MIXED -> new Lateness(runner).mixedAtAHighRate();
       case BURST -> new Throughput(runner).burst();
       case KEYS -> keys(runner);
       case FIND -> keyed(runner, Metric.FIND_P99, () -> KeyLookUps.run(runner));

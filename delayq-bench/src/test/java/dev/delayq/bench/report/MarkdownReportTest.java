@@ -36,6 +36,16 @@ class MarkdownReportTest {
   }
 
   @Test
+  void givesARatioOnlyWhereBothPeersHaveAFigure() {
+    add(Metric.DAY, Peer.DELAYQ_PACKED, 30_000, 18_000, 21_000);
+    add(Metric.DAY, Peer.REDISSON, 12_000);
+    add(Metric.DAY, Peer.DB_SCHEDULER, 7_000);
+    results.fail(Metric.DAY, Peer.DB_SCHEDULER, "3 lost");
+
+    assertThat(render()).contains("| delayq-packed | redisson | 1.75 × |").containsOnlyOnce(" × |");
+  }
+
+  @Test
   void countsEarlyMessages() {
     results.add(Metric.LATENESS_P99, Peer.DELAYQ, new Sample(1, 2, 0));
 
