@@ -236,7 +236,7 @@ public interface DelayQueue extends AutoCloseable {
     /**
      * Sets how late a message may be on a broker that keeps up: 10 ms, 100 ms (the default), 1 s or
      * 1 min. A coarser one needs fewer queues and hops. Producers that differ can share a name. It
-     * cannot be combined with {@link #nativeDelay}.
+     * can be combined with {@link #nativeDelay} only together with {@link #packing}.
      */
     Builder precision(Duration precision);
 
@@ -262,9 +262,12 @@ public interface DelayQueue extends AutoCloseable {
     Builder nativeDelay();
 
     /**
-     * Sends messages that are waiting to be written, and have the same delay or the same due
-     * instant, as one broker message: a pack, of up to 100 messages and 64 KiB. That raises the
-     * rate under load, and no message waits for a pack to fill. Handlers still see single messages.
+     * Sends messages that are waiting to be written together, as one broker message: a pack, of up
+     * to 100 messages and 64 KiB. That raises the rate under load, and no message waits for a pack
+     * to fill. Handlers still see single messages. Retries and snoozes share packs too.
+     *
+     * <p>Messages with different delays share a pack for their largest step. A client that consumes
+     * then packs them again for the next, so equal delays among them may swap.
      *
      * <p>Members that have not started 5 seconds after their pack arrived, or when their consumer
      * pauses or closes, go to the end of the queue as ordinary messages. Equal delays then lose

@@ -5,8 +5,7 @@ import java.util.Map;
 /**
  * How many messages a delay queue holds. The queues are counted one after another, so a message
  * that is moving between them can be left out or counted twice. Those with a consumer are left out.
- * A cancelled or replaced message counts until it falls due. A {@linkplain
- * DelayQueue.Builder#packing pack} counts as one.
+ * A cancelled or replaced message counts until it falls due. See also {@link #countsPacks}.
  */
 public interface Stats {
 
@@ -30,8 +29,16 @@ public interface Stats {
   int consumers();
 
   /**
+   * Tells whether a client of this delay queue has used {@linkplain DelayQueue.Builder#packing
+   * packing}. The broker counts a pack of up to 100 messages as one, so each count is then only the
+   * least that there can be.
+   */
+  boolean countsPacks();
+
+  /**
    * Returns the count of each of its own wait queues that exists, by name, the shortest wait first.
-   * The holding queue of the native delay is not among them.
+   * The holding queue of the native delay is not among them. The queue of mixed packs, if any,
+   * comes last.
    */
   Map<String, Long> waitingByQueue();
 

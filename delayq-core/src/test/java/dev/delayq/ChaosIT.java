@@ -57,7 +57,7 @@ class ChaosIT {
   private static final String LAYOUT =
       System.getProperty("chaos.layout", FULL ? "wait-queues" : "packing");
 
-  /** How many messages with one delay a producer schedules at once. */
+  /** How many messages a producer schedules at once. */
   private static final int BURST = LAYOUT.equals("packing") ? 50 : 1;
 
   private static final int FAULTS = Fault.values().length * (FULL ? 3 : 1);
@@ -184,12 +184,15 @@ class ChaosIT {
     Random random = new Random(SEED * 31 + index);
     long start = System.nanoTime();
     Duration delay = Duration.ZERO;
+    int spread = 0;
     for (int next = index; next < MESSAGES; next += CLIENTS) {
       int id = next;
       if (next / CLIENTS % BURST == 0) {
         LockSupport.parkNanos(start + SECONDS.toNanos(id) / PER_SECOND - System.nanoTime());
         long millis = random.nextLong(LONGEST_DELAY.toMillis());
         delay = random.nextBoolean() ? ofMillis(millis) : ofSeconds(millis / 1_000);
+        // Two bursts in three have a delay for each message, which makes mixed packs.
+        spread = BURST > 1 && random.nextInt(3) > 0 ? 2_000 : 0;
       }
       Message message = Message.of(new byte[id % 5_000 == 7 ? 8 << 20 : 256]);
       CompletableFuture<Void> call =
@@ -198,7 +201,10 @@ class ChaosIT {
               kindOf(id),
               id,
               id % 10 == 0 ? message.withKey(keyOf(id)) : message,
-              delay);
+              spread == 0
+                  ? delay
+                  : ofMillis(
+                      (delay.toMillis() + random.nextInt(spread)) % LONGEST_DELAY.toMillis()));
       calls.add(
           id % 20 == 0
               ? call.thenCompose(done -> cancel(producers.get((index + 1) % CLIENTS), id))

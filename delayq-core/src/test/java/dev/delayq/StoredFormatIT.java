@@ -169,13 +169,13 @@ class StoredFormatIT {
         "",
         n,
         new BasicProperties.Builder()
-            .headers(Map.of("delayq-stamp", "3 " + n + " any thing", "delayq-new", "kept"))
+            .headers(Map.of("delayq-stamp", "4 " + n + " any thing", "delayq-new", "kept"))
             .build(),
         "v2");
 
     Map<String, String> headers = asText(test.take(n + ".parked").getProps().getHeaders());
     assertThat(headers)
-        .containsEntry("delayq-stamp", "3 " + n + " any thing")
+        .containsEntry("delayq-stamp", "4 " + n + " any thing")
         .containsEntry("delayq-new", "kept")
         .containsEntry("delayq-parked-from", n)
         .containsKeys("delayq-error", "delayq-parked-at", "delayq-attempt");

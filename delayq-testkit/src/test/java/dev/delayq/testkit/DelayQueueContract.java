@@ -1,5 +1,6 @@
 package dev.delayq.testkit;
 
+import java.util.Random;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofHours;
@@ -118,6 +119,30 @@ abstract class DelayQueueContract {
     assertThat(delivery.attempt()).isEqualTo(1);
     assertThat(delivery.expiration()).isEmpty();
     assertThat(delivery.death()).isEmpty();
+  }
+
+  @Test
+  void aBurstOfMixedDelaysRunsOnceEachAndNotEarlyUnlessItIsCancelled() {
+    DelayQueue queue = client();
+    Random random = new Random(1);
+    List<CompletableFuture<Scheduled>> calls = new ArrayList<>();
+    for (int i = 0; i < 600; i++) {
+      Message message = Message.of("m" + i);
+      Duration delay = ofMillis(random.nextInt(2_500));
+      calls.add(queue.scheduleAsync(i % 3 == 0 ? message.withKey("k" + i) : message, delay));
+    }
+    calls.forEach(CompletableFuture::join);
+    queue.cancel("k300");
+
+    queue.consume(this::note);
+
+    eventually(() -> assertThat(runs).hasSizeGreaterThanOrEqualTo(599));
+    eventually(() -> assertThat(drops).containsExactly(DropReason.CANCELLED));
+    assertThat(runs)
+        .allSatisfy(run -> assertThat(run.at()).isAfterOrEqualTo(run.delivery().dueAt()))
+        .extracting(run -> run.delivery().text())
+        .doesNotHaveDuplicates()
+        .doesNotContain("m300");
   }
 
   @Test

@@ -28,6 +28,11 @@ public interface DeliveryProcessor {
     return 1;
   }
 
+  /** Returns what publishes the copies of its settlements, given what would do so otherwise. */
+  default Publishing copies(Publishing usual) {
+    return usual;
+  }
+
   /** Where a message can be sent without running it. */
   enum Move {
     BACK_OF_THE_QUEUE,

@@ -25,7 +25,7 @@ import dev.delayq.internal.keys.PendingKeys;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.layout.Topology;
-import dev.delayq.internal.packing.Packer;
+import dev.delayq.internal.packing.Packing;
 import dev.delayq.internal.parked.ParkedQueue;
 import dev.delayq.internal.pausing.Pausing;
 import dev.delayq.internal.prepared.DefaultPreparedCalls;
@@ -41,6 +41,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The delay queue that users hold. */
@@ -51,6 +52,7 @@ final class DefaultDelayQueue implements DelayQueue {
   private final PendingKeys keys;
   private final DelayAdmin admin;
   private final Repeating repeating;
+  private final Packing packing;
   private final Pausing pausing;
   private final BacklogWatch backlog;
   private final @Nullable Recorder recorder;
@@ -58,12 +60,10 @@ final class DefaultDelayQueue implements DelayQueue {
   private DefaultDelayQueue(
       Client client, Topology topology, Supplier<KeyLog> keyLog, QueueDescription description) {
     Transport transport = client.transport();
-    Publishing publisher =
-        topology.settings().packing()
-            ? new Packer(transport, transport, client::now, transport::login)
-            : transport;
     this.client = client;
     this.context = new QueueContext(client, topology, Layout.of(topology));
+    this.packing = new Packing(context);
+    Publishing publisher = packing.publisher();
     this.pausing = new Pausing(context);
     this.backlog = new BacklogWatch(context, description.lateAfter(), pausing::paused);
     Publishing watched =
@@ -89,6 +89,7 @@ final class DefaultDelayQueue implements DelayQueue {
             stream == null ? null : new QueueHistory(stream, scheduler, keys));
     client.report(scheduler.ledger()::problems);
     client.report(repeating::problems);
+    client.report(packing::problems);
     client.report(pausing::problems);
     client.report(backlog::problems);
   }
@@ -104,7 +105,12 @@ final class DefaultDelayQueue implements DelayQueue {
     Client client = new Client(settings, access.transport(), room);
     DefaultDelayQueue queue =
         new DefaultDelayQueue(client, access.topology(), access.keys(), description);
-    client.declareOrClose(queue.context.layout().essentials());
+    client.declareOrClose(
+        Stream.concat(
+                queue.context.layout().essentials().stream(),
+                access.topology().forPacking().stream())
+            .distinct()
+            .toList());
     queue.backlog.start();
     if (queue.recorder != null) {
       client.keep(queue.recorder);
@@ -194,7 +200,7 @@ final class DefaultDelayQueue implements DelayQueue {
   @Override
   public ConsumerBuilder consumer() {
     client.checkOpen();
-    return new DelayConsumerBuilder(context, repeating, pausing, backlog);
+    return new DelayConsumerBuilder(context, repeating, packing, pausing, backlog);
   }
 
   @Override

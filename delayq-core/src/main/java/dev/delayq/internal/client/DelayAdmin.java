@@ -64,6 +64,7 @@ record DelayAdmin(
         due.messages() + alsoReady,
         parkedQueue.messages(),
         due.consumers(),
+        waiting.containsKey(names.packs()),
         Collections.unmodifiableMap(waiting),
         inSharedWaitQueues());
   }
@@ -216,6 +217,9 @@ record DelayAdmin(
   /** In the order in which messages travel, so that one on the move is met further on. */
   private List<String> waitingAndReady() {
     List<String> queues = new ArrayList<>(context.layout().waitQueueNames());
+    if (context.settings().ownsTarget() && mayHave(context.names().packs())) {
+      queues.add(context.names().packs());
+    }
     queues.addAll(ready());
     return queues;
   }
@@ -227,7 +231,9 @@ record DelayAdmin(
     }
     List<String> queues = new ArrayList<>(List.of(target.name()));
     queues.addAll(
-        hasPartitions() ? besideTarget() : List.of(context.names().suspects(target.name())));
+        mayHave(besideTarget().get(0))
+            ? besideTarget()
+            : List.of(context.names().suspects(target.name())));
     return queues;
   }
 
@@ -239,11 +245,10 @@ record DelayAdmin(
         .toList();
   }
 
-  /** A user whose permissions are from before there were partitions has none. */
-  private boolean hasPartitions() {
+  /** A user whose permissions are from before there were such queues has none. */
+  private boolean mayHave(String queue) {
     try {
-      return context.settings().mayDeclare()
-          || !broker().depths(besideTarget().subList(0, 1)).isEmpty();
+      return context.settings().mayDeclare() || !broker().depths(List.of(queue)).isEmpty();
     } catch (DelayQueueException failure) {
       if (failure.reason() == DelayQueueException.Reason.ACCESS_REFUSED) {
         return false;

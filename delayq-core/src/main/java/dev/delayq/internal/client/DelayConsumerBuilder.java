@@ -19,6 +19,7 @@ import dev.delayq.internal.handle.DefaultDelivery;
 import dev.delayq.internal.handle.DelayProcessor;
 import dev.delayq.internal.jobs.Repeating;
 import dev.delayq.internal.layout.Timing;
+import dev.delayq.internal.packing.Packing;
 import dev.delayq.internal.packing.Unpacker;
 import dev.delayq.internal.pausing.Pausing;
 import dev.delayq.internal.schedule.QueueContext;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class DelayConsumerBuilder implements ConsumerBuilder {
   private final QueueContext context;
   private final Repeating repeating;
+  private final Packing packing;
   private final Pausing pausing;
   private final BacklogWatch backlog;
   private final ConsumerLimits limits = new ConsumerLimits();
@@ -43,8 +45,13 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
   private @Nullable Duration earlyTolerance = Duration.ofSeconds(5);
 
   DelayConsumerBuilder(
-      QueueContext context, Repeating repeating, Pausing pausing, BacklogWatch backlog) {
+      QueueContext context,
+      Repeating repeating,
+      Packing packing,
+      Pausing pausing,
+      BacklogWatch backlog) {
     this.context = context;
+    this.packing = packing;
     this.pausing = pausing;
     this.backlog = backlog;
     this.repeating = repeating;
@@ -166,10 +173,10 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
                   new DelayProcessor(context, ledger, options(from, handler)),
                   context.settings().packing());
           if (!hasGroupLimits()) {
-            return subscribe(plan, processor, null);
+            return subscribe(plan, packing.around(processor, from), null);
           }
           Groups groups = new Groups(context, plan, processor, groupConcurrency, groupRate);
-          return subscribe(groups.plan(), groups, null);
+          return subscribe(groups.plan(), packing.around(groups, from), null);
         });
   }
 

@@ -242,7 +242,7 @@ public final class DelayQueueBuilder extends AbstractClientBuilder<DelayQueue.Bu
       throw new IllegalStateException(
           "targetExchange cannot be combined with targetQueue or singleWaitQueue");
     }
-    if (nativeDelay && precision != null) {
+    if (nativeDelay && precision != null && !packing) {
       throw new IllegalStateException(
           "precision has no effect with nativeDelay, which holds each message to its millisecond;"
               + " leave it out");

@@ -14,6 +14,7 @@ record QueueStats(
     long ready,
     long parked,
     int consumers,
+    boolean countsPacks,
     Map<String, Long> waitingByQueue,
     Map<String, Long> sharedWaitQueues)
     implements Stats {
@@ -27,13 +28,14 @@ record QueueStats(
 
   @Override
   public String toString() {
-    return "QueueStats[waiting=%s, ready=%s, parked=%s, consumers=%s, waitingByQueue=%s%s]"
+    return "QueueStats[waiting=%s, ready=%s, parked=%s, consumers=%s, waitingByQueue=%s%s%s]"
         .formatted(
             whyUnknown != null ? "unknown" : waiting(),
             ready,
             parked,
             consumers,
             waitingByQueue,
-            sharedWaitQueues.isEmpty() ? "" : ", sharedWaitQueues=" + sharedWaitQueues);
+            sharedWaitQueues.isEmpty() ? "" : ", sharedWaitQueues=" + sharedWaitQueues,
+            countsPacks ? ", a pack counts as one" : "");
   }
 }

@@ -2,6 +2,7 @@ package dev.delayq.internal.format;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import java.util.zip.CRC32;
 
 /** The CRC-32 that ends a pack and an outbox's call. */
@@ -12,11 +13,16 @@ final class Checksum {
 
   /** Returns what has been written, followed by its checksum. */
   static byte[] appendTo(ByteArrayOutputStream written) {
-    byte[] content = written.toByteArray();
-    return ByteBuffer.allocate(content.length + BYTES)
-        .put(content)
-        .putInt(of(content, content.length))
-        .array();
+    return after(written.size(), buffer -> buffer.put(written.toByteArray()));
+  }
+
+  /** Returns content of this length, followed by its checksum. */
+  static byte[] after(int length, Consumer<ByteBuffer> content) {
+    byte[] bytes = new byte[length + BYTES];
+    ByteBuffer buffer = ByteBuffer.wrap(bytes);
+    content.accept(buffer);
+    buffer.putInt(length, of(bytes, length));
+    return bytes;
   }
 
   /** Tells whether there is some content, followed by its checksum. */

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * owner due delay", because each header costs the broker time at each hop.
  */
 public final class DelayHeaders {
-  /** The version of every message but a {@link Pack}. */
+  /** The version of every message but a {@link Pack} and a {@link MixedPack}. */
   public static final int FORMAT_VERSION = 1;
 
   private static final long LARGEST_NUMBER = 1L << 53;
@@ -156,9 +156,9 @@ public final class DelayHeaders {
     return times != null || version > FORMAT_VERSION ? this : stamped(version, due, delay, headers);
   }
 
-  /** Returns the headers of a pack of this delay queue. */
-  public DelayHeaders ofPack(long due, long delay) {
-    return stamped(Pack.VERSION, due, delay, Map.of());
+  /** Returns these headers as those of a pack. */
+  public DelayHeaders ofPack(int packVersion, long due, long delay) {
+    return stamped(packVersion, due, delay, headers);
   }
 
   private DelayHeaders stamped(int as, long due, long delay, Map<String, Object> others) {

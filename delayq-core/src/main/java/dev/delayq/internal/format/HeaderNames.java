@@ -39,6 +39,9 @@ public final class HeaderNames {
   static final String PARKED_AT = "delayq-parked-at";
   static final String PARKED_FROM = "delayq-parked-from";
 
+  /** A time of the broker's clock by which the step of a mixed pack had ended. */
+  public static final String STEP_ENDED = "delayq-step-ended";
+
   public static final String SENT_AT = "delayq-sent-at";
   public static final String QUEUE_TTL = "delayq-queue-ttl";
 

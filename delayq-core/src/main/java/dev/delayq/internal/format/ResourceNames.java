@@ -125,6 +125,11 @@ public record ResourceNames(String name) implements RouteNames {
     return name + ".keys";
   }
 
+  /** Names the queue in which mixed packs arrive after their step. */
+  public String packs() {
+    return name + ".packs/all";
+  }
+
   public String history() {
     return name + ".history/all";
   }
@@ -148,7 +153,7 @@ public record ResourceNames(String name) implements RouteNames {
 
   @Override
   public boolean isInnerQueue(String queue) {
-    return List.of(parked(), keys(), history(), unrouted()).contains(queue)
+    return List.of(parked(), keys(), history(), packs(), unrouted()).contains(queue)
         || Stream.of(suspectsPrefix(), partitionPrefix(), pauseMarkerPrefix())
             .anyMatch(queue::startsWith)
         || isWaitQueue(queue);

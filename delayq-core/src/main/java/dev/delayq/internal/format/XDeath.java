@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The newest entry of an {@code x-death} header. */
+/** An entry of an {@code x-death} header. */
 public record XDeath(
     Death.Reason reason,
     String queue,
@@ -24,10 +24,20 @@ public record XDeath(
     implements Death {
   private static final Pattern MILLIS = Pattern.compile("[0-9]{1,12}");
 
-  @SuppressWarnings("JavaUtilDate") // AMQP timestamps are Dates.
   public static Optional<Death> latest(BasicProperties properties) {
     Object header = UserProperties.headersOf(Checks.given("properties", properties)).get("x-death");
-    if (!(first(header) instanceof Map<?, ?> death) || !(death.get("time") instanceof Date time)) {
+    return read(first(header));
+  }
+
+  public static List<Death> all(InboundMessage message) {
+    return message.header("x-death") instanceof List<?> deaths
+        ? deaths.stream().flatMap(each -> read(each).stream()).toList()
+        : List.of();
+  }
+
+  @SuppressWarnings("JavaUtilDate") // AMQP timestamps are Dates.
+  private static Optional<Death> read(@Nullable Object entry) {
+    if (!(entry instanceof Map<?, ?> death) || !(death.get("time") instanceof Date time)) {
       return Optional.empty();
     }
     Optional<Duration> expiration =

@@ -26,6 +26,8 @@ public sealed interface Declaration {
     SUSPECTS,
     /** Takes some of the groups of a consumed queue, for a single active consumer. */
     PARTITION,
+    /** Takes mixed packs after their step, for a client to pack their members again. */
+    PACKS,
     PAUSE_MARKER,
     PARKED,
     KEYS,

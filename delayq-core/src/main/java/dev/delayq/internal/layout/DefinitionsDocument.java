@@ -153,7 +153,7 @@ public record DefinitionsDocument(
         new ArrayList<>(
             List.of(waitQueues(names), literal(names.parked()), literal(names.unrouted())));
     queues.add(literal(names.suspectsPrefix()) + ".+");
-    queues.addAll(markersAndPartitions(names));
+    queues.addAll(ofFeatures(names));
     if (settings.ownsTarget()) {
       queues.add(literal(names.name()));
     }
@@ -219,7 +219,7 @@ public record DefinitionsDocument(
       written.add(literal("amq.default"));
     }
     read.addAll(List.of(waitQueues(names), literal(names.parked()), literal(names.keys())));
-    read.addAll(markersAndPartitions(names));
+    read.addAll(ofFeatures(names));
     if (provision.settings().history() != null) {
       read.add(literal(names.history()));
     }
@@ -240,9 +240,12 @@ public record DefinitionsDocument(
     }
   }
 
-  private static List<String> markersAndPartitions(ResourceNames names) {
+  /** Matches the pause markers, the partitions and the queue of packs. */
+  private static List<String> ofFeatures(ResourceNames names) {
     return List.of(
-        literal(names.pauseMarkerPrefix()) + ".+", literal(names.partitionPrefix()) + ".+");
+        literal(names.pauseMarkerPrefix()) + ".+",
+        literal(names.partitionPrefix()) + ".+",
+        literal(names.packs()));
   }
 
   private static String waitQueues(RouteNames names) {

@@ -49,6 +49,11 @@ public record OutboundMessage(
         : usual;
   }
 
+  /** See {@link PublishRoute#afterWaiting}. */
+  public OutboundMessage afterWaiting() {
+    return new OutboundMessage(content, headers, route.afterWaiting(), timing, layout);
+  }
+
   /** A priority would reorder a wait queue and make other messages late, so a header carries it. */
   private OutboundMessage withoutPriority() {
     Integer priority = content.properties().getPriority();

@@ -56,6 +56,7 @@ public record Provision(
     Layout layout = Layout.of(topology);
     List<DeclarationGroup> needs = new ArrayList<>(topology.needsOf(settings.target()));
     needs.addAll(topology.toParked().needs());
+    needs.addAll(topology.forPacking());
     needs.addAll(topology.toPauseMarker(names.pauseMarker()).needs());
     consumerQueues.forEach(queue -> needs.addAll(layout.backTo(queue).essentials()));
     for (String queue : consumed().toList()) {

@@ -1,8 +1,10 @@
 package dev.delayq.internal.layout;
 
 import dev.delayq.Route;
+import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -46,6 +48,19 @@ public record PublishRoute(
   PublishRoute heldFor(Duration delay) {
     List<Route.Hop> held = hops.isEmpty() ? hops : List.of(new Stay(firstQueue(), delay));
     return new PublishRoute(exchange, routingKey, headers, null, needs, held, destination, delay);
+  }
+
+  /**
+   * Returns this route for a message that has waited already. The early guard goes by the header of
+   * a step, so one with no step gets such a header, which no exchange on its way reads.
+   */
+  public PublishRoute afterWaiting() {
+    if (!delay().isZero()) {
+      return this;
+    }
+    Map<String, Object> more = new HashMap<>(headers);
+    more.put(DelayUnit.TEN_MILLIS.header(), destination.label());
+    return new PublishRoute(exchange, routingKey, more, expiration, needs, hops, destination);
   }
 
   /** Returns the queue that must confirm the publish, or the target exchange if there is none. */

@@ -37,6 +37,12 @@ public final class RoutePlanner {
     return new Plan(steps, rounded - delayMillis);
   }
 
+  /** Returns the last step of a delay in milliseconds, or zero if it takes none. */
+  public static long largestStep(long delayMillis, DelayUnit precision) {
+    List<WaitStep> steps = plan(delayMillis, precision).steps();
+    return steps.isEmpty() ? 0 : steps.get(steps.size() - 1).millis();
+  }
+
   /** Returns every step that a delay up to this long can take, the shortest first. */
   public static List<WaitStep> stepsUpTo(long longestMillis, DelayUnit precision) {
     long longest = roundUp(longestMillis, precision);
@@ -51,7 +57,7 @@ public final class RoutePlanner {
     return steps;
   }
 
-  static long roundUp(long millis, DelayUnit unit) {
+  public static long roundUp(long millis, DelayUnit unit) {
     return (millis + unit.millis() - 1) / unit.millis() * unit.millis();
   }
 }

@@ -25,6 +25,9 @@ public final class Topology {
   /** What no consumer takes from a partition then goes back, so one with no limits gets it. */
   private static final Duration PARTITION_TTL = Duration.ofMinutes(5);
 
+  /** A pack that no client takes goes on to the target, where every consumer and count sees it. */
+  private static final Duration PACKS_TTL = Duration.ofSeconds(10);
+
   private final DelaySettings settings;
   private final ResourceNames names;
   private final WaitQueues own;
@@ -80,6 +83,11 @@ public final class Topology {
     return stream(names.history(), Role.HISTORY, settings.historyAge());
   }
 
+  /** Returns what a client with packing needs from the start. */
+  public List<DeclarationGroup> forPacking() {
+    return settings.packing() ? needsOf(Destination.queue(names.packs())) : List.of();
+  }
+
   /** Returns the route to the suspects of a queue that is consumed. */
   public PublishRoute toSuspects(String queue) {
     return toConsumersQueue(names.suspects(queue), Role.SUSPECTS);
@@ -117,7 +125,7 @@ public final class Topology {
   /** A user's queue can be full, which stalls the wait queues before it. So it shares none. */
   WaitQueues before(Destination destination) {
     return shared != null
-            && isOurs(partitionedQueue(destination).map(Destination::queue).orElse(destination))
+            && isOurs(queueBehind(destination).map(Destination::queue).orElse(destination))
         ? shared
         : own;
   }
@@ -191,9 +199,16 @@ public final class Topology {
   private List<Declaration> resourcesOf(Destination destination) {
     String name = destination.name();
     List<Declaration> group = new ArrayList<>();
-    Optional<String> consumed = partitionedQueue(destination);
+    Optional<String> consumed = queueBehind(destination);
     if (destination.isExchange()) {
       group.add(Declaration.Exchange.theirs(name));
+    } else if (name.equals(names.packs())) {
+      group.add(
+          QueueArguments.quorum()
+              .ttl(PACKS_TTL)
+              .deadLetter("", settings.target().name())
+              .atLeastOnce()
+              .queue(name, Role.PACKS, Ownership.OURS));
     } else if (consumed.isPresent()) {
       group.add(
           QueueArguments.quorum()
@@ -215,10 +230,11 @@ public final class Topology {
     return group;
   }
 
-  /** Returns the queue whose partition this is. A stray can be on its way to the target's. */
-  private Optional<String> partitionedQueue(Destination destination) {
+  /** Returns the queue whose partition or packs this is. A stray can be bound for the target's. */
+  private Optional<String> queueBehind(Destination destination) {
     return Optional.of(destination.name())
-        .filter(name -> !destination.isExchange() && name.startsWith(names.partitionPrefix()))
+        .filter(name -> !destination.isExchange())
+        .filter(name -> name.startsWith(names.partitionPrefix()) || name.equals(names.packs()))
         .map(name -> partitioned.getOrDefault(name, settings.target().name()));
   }
 

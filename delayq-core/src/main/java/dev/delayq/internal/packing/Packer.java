@@ -1,147 +1,143 @@
 package dev.delayq.internal.packing;
 
-import static java.util.Objects.requireNonNull;
-
-import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.broker.Timers;
-import dev.delayq.internal.format.DelayHeaders;
 import dev.delayq.internal.format.Pack;
-import dev.delayq.internal.format.UserMessage;
-import dev.delayq.internal.layout.MessageEncoder;
-import dev.delayq.internal.layout.OutboundMessage;
-import dev.delayq.internal.layout.PublishRoute;
-import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends messages that have one timing as packs. It leaves a few publishes of each timing
- * unconfirmed, and what is scheduled meanwhile forms the next pack. So packs grow with the load,
- * and a message that is alone travels as it is. Thread-safe.
+ * Gathers messages into packs. A full pack goes at once. Of the others it leaves a few unconfirmed,
+ * and what comes meanwhile gathers. So packs grow with the load, and a message that is alone
+ * travels as it is. Thread-safe.
  */
-public final class Packer implements Publishing {
+final class Packer {
   /** With more, packs stay small and dead-lettering falls behind. */
   static final int MAX_UNCONFIRMED = 4;
 
-  /** While no confirm comes, members go on after this long: the publisher keeps their deadlines. */
+  /**
+   * While no confirm comes, members go on after this long: the publisher keeps their deadlines. A
+   * publish holds up others for no longer either.
+   */
   static final Duration LONGEST_WAIT = Duration.ofMillis(250);
 
-  private record Member(OutboundMessage message, Deadline deadline, CompletableFuture<Long> sent) {}
-
-  /** The messages of one timing. */
-  private static final class Lane {
-    final Timing timing;
-    List<Member> waiting = new ArrayList<>();
+  /** The members of one lane's next pack. */
+  private static final class Gathering {
+    final PackPlanner.Lane lane;
+    final List<Member> members = new ArrayList<>();
     long bytes;
-    int unconfirmed;
-    boolean hasTimer;
 
-    Lane(Timing timing) {
-      this.timing = timing;
+    Gathering(PackPlanner.Lane lane) {
+      this.lane = lane;
     }
   }
 
+  private final PackPlanner planner;
   private final Publishing publisher;
   private final Timers timers;
-  private final LongSupplier clock;
-  private final Supplier<String> login;
-  private final Map<Timing, Lane> lanes = new HashMap<>();
+  private final Supplier<Moment> clock;
 
-  public Packer(Publishing publisher, Timers timers, LongSupplier clock, Supplier<String> login) {
+  /** The oldest first. */
+  private final Map<PackPlanner.Lane, Gathering> waiting = new LinkedHashMap<>();
+
+  private final Map<Gathering, Moment> unconfirmed = new LinkedHashMap<>();
+  private boolean hasTimer;
+
+  Packer(PackPlanner planner, Publishing publisher, Timers timers, Supplier<Moment> clock) {
+    this.planner = planner;
     this.publisher = publisher;
     this.timers = timers;
     this.clock = clock;
-    this.login = login;
   }
 
-  @Override
-  public CompletableFuture<Long> publish(OutboundMessage message, Deadline deadline) {
-    Member member = new Member(message, deadline, new CompletableFuture<>());
-    long bytes = message.content().bytes();
-    synchronized (this) {
-      Timing timing = requireNonNull(message.timing());
-      Lane lane = lanes.get(timing);
-      if (lane != null && lane.bytes + bytes > Pack.MAX_BYTES) {
-        send(lane);
+  /** Each member's future is as that of {@link Publishing#publish}. */
+  synchronized void add(List<Member> members) {
+    for (Member member : members) {
+      PackPlanner.Lane lane = planner.laneOf(member.timing, member.joined.millis());
+      Gathering earlier = waiting.get(lane);
+      if (earlier != null && earlier.bytes + member.bytes > Pack.MAX_BYTES) {
+        send(earlier);
       }
-      add(lanes.computeIfAbsent(timing, Lane::new), member, bytes);
+      Gathering next = waiting.computeIfAbsent(lane, Gathering::new);
+      next.members.add(member);
+      next.bytes += member.bytes;
+      if (next.members.size() == Pack.MAX_MEMBERS || next.bytes >= Pack.MAX_BYTES) {
+        send(next);
+      }
     }
-    return member.sent();
+    sendWhatMayGo();
   }
 
-  private void add(Lane lane, Member member, long bytes) {
-    lane.waiting.add(member);
-    lane.bytes += bytes;
-    boolean isFull = lane.waiting.size() == Pack.MAX_MEMBERS || lane.bytes >= Pack.MAX_BYTES;
-    if (isFull || lane.unconfirmed < MAX_UNCONFIRMED) {
-      send(lane);
-    } else if (!lane.hasTimer) {
-      lane.hasTimer = true;
-      timers.schedule(LONGEST_WAIT, () -> timeIsUp(lane));
+  private synchronized void timeIsUp() {
+    hasTimer = false;
+    sendWhatMayGo();
+  }
+
+  private synchronized void answered(Gathering sent) {
+    if (unconfirmed.remove(sent) != null) {
+      sendWhatMayGo();
     }
   }
 
-  private synchronized void timeIsUp(Lane lane) {
-    lane.hasTimer = false;
-    send(lane);
-  }
-
-  private synchronized void answered(Lane lane) {
-    if (--lane.unconfirmed < MAX_UNCONFIRMED) {
-      send(lane);
-    }
-    if (lane.unconfirmed == 0) {
-      lanes.remove(lane.timing, lane);
+  private void sendWhatMayGo() {
+    Moment now = clock.get();
+    unconfirmed.values().removeIf(sentAt -> patience(sentAt, now) <= 0);
+    while (!waiting.isEmpty()) {
+      Gathering oldest = waiting.values().iterator().next();
+      long patience = patience(oldest.members.get(0).joined, now);
+      if (unconfirmed.size() >= MAX_UNCONFIRMED && patience > 0) {
+        if (!hasTimer) {
+          hasTimer = true;
+          timers.schedule(Duration.ofMillis(patience), this::timeIsUp);
+        }
+        return;
+      }
+      unconfirmed.put(oldest, now);
+      send(oldest);
     }
   }
 
   /** Under the lock, which keeps the order. */
-  private void send(Lane lane) {
-    List<Member> members = lane.waiting;
-    if (members.isEmpty()) {
-      return;
-    }
-    lane.waiting = new ArrayList<>();
-    lane.bytes = 0;
-    lane.unconfirmed++;
+  private void send(Gathering gathered) {
+    waiting.remove(gathered.lane);
     Futures.whenDone(
-        members.size() == 1 ? sendAlone(members.get(0)) : sendPack(members),
-        (sentAt, failure) -> answered(lane));
+        gathered.members.size() == 1 ? sendAlone(gathered.members.get(0)) : sendPack(gathered),
+        (sentAt, failure) -> answered(gathered));
   }
 
   private CompletableFuture<Long> sendAlone(Member member) {
-    return publisher
-        .publish(member.message(), member.deadline())
+    return CompletableFuture.completedFuture(member)
+        .thenCompose(one -> publisher.publish(one.alone(clock.get()), one.deadline))
         .whenComplete((sentAt, failure) -> end(member, sentAt, failure));
   }
 
-  private CompletableFuture<Long> sendPack(List<Member> members) {
-    long now = clock.getAsLong();
+  private CompletableFuture<Long> sendPack(Gathering gathered) {
+    List<Member> members = gathered.members;
     // The earliest, so that nothing is written after its caller was told that time was up.
     Deadline deadline =
-        members.stream().map(Member::deadline).reduce(Deadline::orSooner).orElseThrow();
-    return CompletableFuture.completedFuture(members)
-        .thenCompose(all -> publisher.publish(pack(all, now), deadline))
+        members.stream().map(member -> member.deadline).reduce(Deadline::orSooner).orElseThrow();
+    return CompletableFuture.completedFuture(gathered.lane)
+        .thenCompose(lane -> publisher.publish(planner.pack(lane, members, clock.get()), deadline))
         .whenComplete(
             (sentAt, failure) -> {
-              if (failure != null && wouldSuitOthersAlone(failure)) {
-                members.forEach(member -> Futures.whenDone(sendAlone(member), (at, failed) -> {}));
-              } else {
-                members.forEach(member -> end(member, now, failure));
+              boolean triesAlone = failure != null && wouldSuitOthersAlone(failure);
+              for (Member member : members) {
+                if (triesAlone && !member.deadline.hasPassed()) {
+                  Futures.whenDone(sendAlone(member), (at, failed) -> {});
+                } else {
+                  end(member, member.joined.millis(), failure);
+                }
               }
             });
   }
@@ -153,33 +149,16 @@ public final class Packer implements Publishing {
         && (cause.reason() == Reason.REFUSED || cause.reason() == Reason.NOT_SENT);
   }
 
-  private OutboundMessage pack(List<Member> members, long now) {
-    OutboundMessage first = members.get(0).message();
-    Timing timing = requireNonNull(first.timing());
-    PublishRoute inside =
-        new PublishRoute(
-            "", null, Map.of(), null, List.of(), List.of(), first.route().destination());
-    String user = login.get();
-    List<UserMessage> encoded = new ArrayList<>(members.size());
-    for (Member member : members) {
-      BasicProperties properties = MessageEncoder.properties(member.message(), inside, now, user);
-      encoded.add(new UserMessage(properties, member.message().content().body(), ""));
-    }
-    DelayHeaders headers =
-        requireNonNull(first.headers()).ofPack(timing.dueAt(now), timing.delayAt(now));
-    return OutboundMessage.delayed(
-        Pack.of(UUID.randomUUID().toString(), encoded),
-        headers,
-        timing,
-        requireNonNull(first.layout()),
-        now);
+  /** Returns the milliseconds that are left of the longest wait. */
+  private static long patience(Moment since, Moment now) {
+    return LONGEST_WAIT.toMillis() - now.millisSince(since);
   }
 
   private static void end(Member member, Long sentAt, @Nullable Throwable failure) {
     if (failure == null) {
-      member.sent().complete(sentAt);
+      member.sent.complete(sentAt);
     } else {
-      member.sent().completeExceptionally(failure);
+      member.sent.completeExceptionally(failure);
     }
   }
 }

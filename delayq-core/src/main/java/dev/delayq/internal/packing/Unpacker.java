@@ -10,6 +10,7 @@ import java.util.List;
 /** Shows a processor the members of a pack in its place. */
 public record Unpacker(DelayProcessor processor, boolean expectsPacks)
     implements DeliveryProcessor {
+  static final String DAMAGED = "it is a pack, and is damaged";
 
   @Override
   public List<Task> accept(InboundMessage delivery) {
@@ -18,9 +19,7 @@ public record Unpacker(DelayProcessor processor, boolean expectsPacks)
     }
     List<Task> tasks = new ArrayList<>();
     Pack.members(delivery).forEach(member -> tasks.addAll(processor.accept(member)));
-    return tasks.isEmpty()
-        ? List.of(processor.refuse(delivery, "it is a pack, and is damaged"))
-        : tasks;
+    return tasks.isEmpty() ? List.of(processor.refuse(delivery, DAMAGED)) : tasks;
   }
 
   @Override

@@ -1,4 +1,4 @@
-/** A packer around publishing, and an unpacker around consuming. */
+/** A packer around publishing, a repacker between the steps, and an unpacker around consuming. */
 @NullMarked
 package dev.delayq.internal.packing;
 

@@ -63,6 +63,7 @@ record Leg(ResourceNames owner, String queue, long restMillis) {
           .filter(
               queue ->
                   queue.equals(owner.name())
+                      || queue.equals(owner.packs())
                       || owner.isJobQueue(queue)
                       || owner.partitions(owner.name()).contains(queue))
           .map(queue -> new Leg(owner, queue, Math.min(rest, Checks.LONGEST_DELAY.toMillis())))

@@ -10,7 +10,6 @@ import dev.delayq.internal.broker.Timeouts;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.ClientNames;
 import dev.delayq.internal.format.DelayHeaders;
-import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.ResourceNames;
@@ -27,7 +26,6 @@ import dev.delayq.internal.support.LogThrottle;
 import dev.delayq.internal.support.Pace;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -164,11 +162,7 @@ public final class Strays implements DeliveryProcessor {
         whole.needs().stream().filter(group -> group.owner().equals(shared)).toList();
     // The destination need not be there before the message is.
     repairs.repair(topology, leg.restMillis() == 0 ? whole.needs() : waitQueues);
-    Map<String, Object> headers = new HashMap<>(whole.headers());
-    if (leg.restMillis() == 0) {
-      // The early guard goes by such a header, and no exchange on this way reads it.
-      headers.put(DelayUnit.TEN_MILLIS.header(), whole.destination().label());
-    }
+    Map<String, Object> headers = whole.afterWaiting().headers();
     publish(
         strays,
         new PublishRoute(

@@ -1,13 +1,19 @@
 package dev.delayq.internal.simulation;
 
+import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Publishing;
+import dev.delayq.internal.format.InboundMessage;
+import dev.delayq.internal.format.MixedPack;
+import dev.delayq.internal.format.Pack;
+import dev.delayq.internal.layout.MessageEncoder;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.rabbit.publish.SimulatedPublisher;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,6 +39,10 @@ final class Calls implements Publishing {
   private final Map<FirstQueue, Long> wantedSince = new HashMap<>();
 
   private final Map<FirstQueue, Integer> openCounts = new HashMap<>();
+
+  /** For each member of a mixed pack that failed, the queues that the pack was for. */
+  private final Map<String, List<FirstQueue>> triedInAPack = new HashMap<>();
+
   long failed;
 
   Calls(Timeline time, Settings settings, Broker broker, SimulatedPublisher publisher) {
@@ -86,6 +96,7 @@ final class Calls implements Publishing {
       return;
     }
     failed++;
+    noteMembers(call);
     call.reportedAsNotStored = !failure.mayHaveBeenStored();
     Rule.NOT_STORED_MEANS_NOT_STORED.check(!(call.stored && call.reportedAsNotStored), call);
     Rule.A_FAULT_FAILS_NO_CALL_TO_ANOTHER_QUEUE.check(
@@ -97,12 +108,26 @@ final class Calls implements Publishing {
     boolean waitsForAChannel =
         call.startedAt <= broker.shortOfChannelsAt && call.endsBy - call.startedAt < 10_000;
     List<FirstQueue> queues =
-        call.queue == null || waitsForAChannel ? broker.firstQueues : List.of(call.queue);
-    // A member that is tried alone has spent some of its time in its pack.
+        new ArrayList<>(waitsForAChannel ? broker.firstQueues : queuesOf(call));
+    // A member that is tried alone has spent some of its time in its pack, and at that one's queue.
+    queues.addAll(triedInAPack.getOrDefault(call.message.content().id(), List.of()));
     long since = call.endsBy - settings.publishTimeout();
     return call.isTooLarge()
         || since <= broker.faultyUntil
         || queues.stream().anyMatch(queue -> since <= queue.faultyUntil);
+  }
+
+  private List<FirstQueue> queuesOf(Call call) {
+    return call.queue == null ? broker.firstQueues : List.of(call.queue);
+  }
+
+  private void noteMembers(Call call) {
+    OutboundMessage pack = call.message;
+    BasicProperties properties = MessageEncoder.properties(pack, pack.route(), 0, "guest");
+    for (MixedPack.Entry entry :
+        MixedPack.entries(new InboundMessage("", properties, pack.content().body(), false))) {
+      triedInAPack.put(Pack.decode(entry.member()).properties().getMessageId(), queuesOf(call));
+    }
   }
 
   /** Outages, alarms and declares reach health by other ways than the tracker. */

@@ -10,6 +10,7 @@ public final class ConsumedQueue {
   private static final int DELIVERY_LIMIT = 20;
 
   final boolean isSuspects;
+  private final boolean hasLimit;
   final Deque<Stored> ready = new ArrayDeque<>();
 
   /** What came back goes out first, in the order in which it came back. */
@@ -19,6 +20,7 @@ public final class ConsumedQueue {
 
   ConsumedQueue(String name) {
     this.isSuspects = name.startsWith(Broker.NAMES.suspectsPrefix());
+    this.hasLimit = !isSuspects && !name.equals(Broker.NAMES.packs());
   }
 
   void add(Stored message) {
@@ -29,11 +31,11 @@ public final class ConsumedQueue {
   void requeue(Stored message, boolean counts) {
     Stored back = message.requeued(counts);
     Rule.A_MESSAGE_IS_PARKED_ONLY_FOR_ITS_OWN_FAILURES.check(
-        isSuspects
+        !hasLimit
             || back.count() <= DELIVERY_LIMIT
             || back.stories().stream().anyMatch(story -> story.killsItsConsumer),
         "the delivery limit, for " + back.stories().get(0));
-    if (isSuspects || back.count() <= DELIVERY_LIMIT) {
+    if (!hasLimit || back.count() <= DELIVERY_LIMIT) {
       returned.add(back);
     } else {
       back.stories().forEach(story -> story.parked = true);

@@ -52,6 +52,17 @@ final class Consumers {
     return current;
   }
 
+  /** Returns the user's consumer, and the repacker if there is one. */
+  List<SimulatedConsumer> all() {
+    return transport.repacker == null ? List.of(current) : List.of(current, transport.repacker);
+  }
+
+  /** As while no client runs, or none with packing. */
+  void stopRepackingFor(long millis) {
+    transport.repacker.pause();
+    time.after(millis, transport.repacker::resume);
+  }
+
   void pauseFor(long millis) {
     current.pause();
     time.after(millis, current::resume);

@@ -3,6 +3,7 @@ package dev.delayq.internal.simulation;
 import dev.delayq.internal.simulation.FirstQueue.Condition;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Starts faults at random. They overlap, and each ends by itself. */
 final class Faults {
@@ -54,7 +55,11 @@ final class Faults {
             () ->
                 consumers.current().close(Duration.ofMillis(time.pick(List.of(0, 1_000, 30_000)))));
     // A run that leaves some kinds out meets the others more often, and in rarer combinations.
-    kinds = all.stream().filter(kind -> time.oneIn(2)).toList();
+    Stream<Runnable> ofPacking =
+        settings.packing()
+            ? Stream.of(() -> consumers.stopRepackingFor(duration() / 2))
+            : Stream.empty();
+    kinds = Stream.concat(all.stream(), ofPacking).filter(kind -> time.oneIn(2)).toList();
   }
 
   void tick() {

@@ -30,11 +30,13 @@ final class Producers {
   long hangUntil;
 
   private final Timeline time;
+  private final boolean mixesDelays;
   private final DelayQueue queue;
   private final List<Story> stories;
   private int open;
 
-  Producers(Timeline time, DelayQueue queue, List<Story> stories) {
+  Producers(Timeline time, boolean mixesDelays, DelayQueue queue, List<Story> stories) {
+    this.mixesDelays = mixesDelays;
     this.time = time;
     this.queue = queue;
     this.stories = stories;
@@ -43,8 +45,11 @@ final class Producers {
   void tick() {
     int count = time.oneIn(600) ? time.between(100, 700) : time.between(0, 1);
     int favourite = time.pick(DELAYS);
+    // Up to three steps, so that some members are packed again twice.
+    int spread = mixesDelays && count > 1 ? time.pick(List.of(0, 3_000, 3_000, 70_000)) : 0;
     for (int i = 0; i < count; i++) {
-      schedule(newStory(), time.oneIn(4) ? time.pick(DELAYS) : favourite);
+      int delay = time.oneIn(4) ? time.pick(DELAYS) : favourite;
+      schedule(newStory(), spread == 0 ? delay : delay + time.between(0, spread));
     }
   }
 

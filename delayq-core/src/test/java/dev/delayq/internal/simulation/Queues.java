@@ -3,11 +3,13 @@ package dev.delayq.internal.simulation;
 import com.rabbitmq.client.AMQP.BasicProperties;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.InboundMessage;
+import dev.delayq.internal.format.MixedPack;
 import dev.delayq.internal.format.Pack;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.layout.Declaration;
 import dev.delayq.internal.layout.DeclarationGroup;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,6 +30,9 @@ public final class Queues {
 
   /** How many messages were stored in packs. */
   long packed;
+
+  /** How many of those were in mixed packs. */
+  long mixed;
 
   private final Timeline time;
   private final Map<String, Declaration.Queue> declared = new HashMap<>();
@@ -60,8 +65,11 @@ public final class Queues {
 
   void publish(
       String exchange, String routingKey, BasicProperties properties, UserMessage content) {
-    List<InboundMessage> members =
-        Pack.members(new InboundMessage("", properties, content.body(), false));
+    InboundMessage whole = new InboundMessage("", properties, content.body(), false);
+    List<InboundMessage> members = new ArrayList<>(Pack.members(whole));
+    List<MixedPack.Entry> entries = MixedPack.entries(whole);
+    entries.forEach(each -> members.add(Pack.decode(each.member())));
+    mixed += entries.size();
     List<Story> carried =
         members.isEmpty()
             ? List.of(story(content.id()))
@@ -95,6 +103,17 @@ public final class Queues {
     switch (queue.role()) {
       case PARKED -> park(message);
       case WAIT, SINGLE_WAIT -> hold(queue, message);
+      case PACKS -> {
+        ConsumedQueue packs = consumed(queue.name());
+        packs.add(message);
+        time.after(
+            (Long) queue.arguments().get("x-message-ttl"),
+            () -> {
+              if (packs.ready.remove(message)) {
+                deadLetter(queue, message);
+              }
+            });
+      }
       default -> {
         Object deliveryTime =
             message.properties().getHeaders().get(HeaderNames.NATIVE_DELIVERY_TIME);
@@ -110,21 +129,28 @@ public final class Queues {
         Math.min(
             (Long) arguments.getOrDefault("x-message-ttl", Long.MAX_VALUE),
             expiration == null ? Long.MAX_VALUE : Long.parseLong(expiration));
-    Stored dead =
-        new Stored(
-            message.stories(),
-            message.routingKey(),
-            message.properties().builder().expiration(null).build(),
-            message.content(),
-            0,
-            false);
-    later(
-        tails.merge(queue.name(), time.now() + ttl, Math::max),
-        () ->
-            route(
-                (String) arguments.get("x-dead-letter-exchange"),
-                (String) arguments.getOrDefault("x-dead-letter-routing-key", message.routingKey()),
-                dead));
+    later(tails.merge(queue.name(), time.now() + ttl, Math::max), () -> deadLetter(queue, message));
+  }
+
+  @SuppressWarnings("JavaUtilDate") // AMQP timestamps are Dates.
+  private void deadLetter(Declaration.Queue from, Stored message) {
+    Map<String, Object> headers = new HashMap<>(message.properties().getHeaders());
+    List<Object> deaths = new ArrayList<>((List<?>) headers.getOrDefault("x-death", List.of()));
+    deaths.add(
+        0,
+        Map.of(
+            "queue",
+            from.name(),
+            "time",
+            new Date(time.now() / 1_000 * 1_000),
+            "routing-keys",
+            List.of(message.routingKey())));
+    headers.put("x-death", deaths);
+    BasicProperties dead = message.properties().builder().expiration(null).headers(headers).build();
+    route(
+        (String) from.arguments().get("x-dead-letter-exchange"),
+        (String) from.arguments().getOrDefault("x-dead-letter-routing-key", message.routingKey()),
+        new Stored(message.stories(), message.routingKey(), dead, message.content(), 0, false));
   }
 
   private void later(long at, Runnable step) {

@@ -39,6 +39,9 @@ final class SimulatedTransport implements Transport {
   /** The one that was started last. */
   SimulatedConsumer consumer;
 
+  /** Null without packing. */
+  SimulatedConsumer repacker;
+
   SimulatedTransport(Timeline time, Settings settings, Broker broker, Publishing calls) {
     this.time = time;
     this.settings = settings;
@@ -85,8 +88,15 @@ final class SimulatedTransport implements Transport {
 
   @Override
   public ConsumerHandle subscribe(Plan plan, DeliveryProcessor processor) {
-    consumer = new SimulatedConsumer(time, settings, broker, this, plan, processor);
-    return consumer;
+    SimulatedConsumer started =
+        new SimulatedConsumer(time, settings, broker, this, plan, processor);
+    if (plan.source().queue().equals(Broker.NAMES.packs())) {
+      repacker = started;
+      repacker.whenEnded(() -> {});
+    } else {
+      consumer = started;
+    }
+    return started;
   }
 
   @Override

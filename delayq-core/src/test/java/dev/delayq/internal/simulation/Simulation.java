@@ -3,6 +3,7 @@ package dev.delayq.internal.simulation;
 import dev.delayq.DelayQueue;
 import dev.delayq.DelayQueueListener;
 import dev.delayq.internal.layout.OutboundMessage;
+import dev.delayq.internal.rabbit.consume.SimulatedConsumer;
 import dev.delayq.internal.rabbit.publish.SimulatedPublisher;
 import dev.delayq.internal.support.Pace;
 import java.util.List;
@@ -19,13 +20,15 @@ final class Simulation {
   /** Time for the longest backoffs and timeouts, and for health to forget the last of them. */
   private static final long ALL_IS_WELL = FAULTS_END + Faults.LONGEST + 180_000;
 
-  record Totals(long messages, long packed, long faults, long failedCalls, long millis) {
-    static final Totals NONE = new Totals(0, 0, 0, 0, 0);
+  record Totals(
+      long messages, long packed, long mixed, long faults, long failedCalls, long millis) {
+    static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0);
 
     Totals plus(Totals other) {
       return new Totals(
           messages + other.messages,
           packed + other.packed,
+          mixed + other.mixed,
           faults + other.faults,
           failedCalls + other.failedCalls,
           millis + other.millis);
@@ -67,7 +70,7 @@ final class Simulation {
             (message, deadline) -> calls.publish(tamper.apply(message), deadline));
     DelayQueue queue =
         settings.builder().buildOver(any -> transport, any -> keys, new DelayQueueListener() {});
-    producers = new Producers(time, queue, broker.queues.stories);
+    producers = new Producers(time, packing, queue, broker.queues.stories);
     consumers = new Consumers(time, settings, broker, queue, transport);
     faults = new Faults(time, settings, broker, producers, consumers, keys);
     // Health must come clean with later calls, and without any.
@@ -96,7 +99,13 @@ final class Simulation {
           "Seed %d at %d ms: %s, with %s".formatted(seed, time.now(), failure, settings), failure);
     }
     long confirmed = broker.queues.stories.stream().filter(story -> story.confirmed).count();
-    return new Totals(confirmed, broker.queues.packed, faults.count, calls.failed, time.now());
+    return new Totals(
+        confirmed,
+        broker.queues.packed,
+        broker.queues.mixed,
+        faults.count,
+        calls.failed,
+        time.now());
   }
 
   /** No consumer may be quicker than its limit allows, with three attempts at each message. */
@@ -118,7 +127,7 @@ final class Simulation {
   private void tick() {
     broker.tick();
     publisher.tick();
-    consumers.current().tick();
+    consumers.all().forEach(SimulatedConsumer::tick);
     calls.check();
     consumers.check();
     if (time.now() < callsEnd) {
@@ -138,7 +147,7 @@ final class Simulation {
     return Stream.of(
             drained ? List.of() : List.of("messages that are left"),
             publisher.problems(),
-            consumers.current().problems())
+            consumers.all().stream().flatMap(each -> each.problems().stream()).toList())
         .flatMap(List::stream)
         .toList();
   }

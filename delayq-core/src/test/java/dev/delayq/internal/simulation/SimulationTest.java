@@ -30,6 +30,7 @@ class SimulationTest {
     System.out.printf("Seeds %d to %d: %s%n", first, next - 1, totals);
     assertThat(totals.faults()).isGreaterThanOrEqualTo(messages / 10_000);
     assertThat(totals.packed() > messages / 10).isEqualTo(packing);
+    assertThat(totals.mixed() > messages / 50).isEqualTo(packing);
   }
 
   @Test

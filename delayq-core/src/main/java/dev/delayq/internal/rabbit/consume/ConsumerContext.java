@@ -2,11 +2,8 @@ package dev.delayq.internal.rabbit.consume;
 
 import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.broker.Timers;
-import dev.delayq.internal.layout.OutboundMessage;
-import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Ticker;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
@@ -20,9 +17,4 @@ public record ConsumerContext(
     Timers timers,
     Ticker ticker,
     ByteBudget budget,
-    Executor log) {
-
-  CompletableFuture<Long> publish(OutboundMessage copy) {
-    return publisher.publish(copy, Deadline.after(publishTimeout, ticker));
-  }
-}
+    Executor log) {}

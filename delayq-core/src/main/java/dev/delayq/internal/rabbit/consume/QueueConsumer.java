@@ -67,7 +67,8 @@ final class QueueConsumer implements Settler.Holder {
     this.context = context;
     this.channels = channels;
     this.handlers = handlers;
-    this.settler = new Settler(this, context, plan.source().queue());
+    this.settler =
+        new Settler(this, context, processor.copies(context.publisher()), plan.source().queue());
     this.state =
         new ConsumerState(
             plan,

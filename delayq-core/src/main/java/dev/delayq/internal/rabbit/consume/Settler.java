@@ -1,9 +1,11 @@
 package dev.delayq.internal.rabbit.consume;
 
+import dev.delayq.internal.broker.Publishing;
 import dev.delayq.internal.broker.Settlement;
 import dev.delayq.internal.broker.Settlement.Reply;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.support.Backoff;
+import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import dev.delayq.internal.support.LogThrottle;
@@ -35,10 +37,12 @@ final class Settler {
 
   private final Holder holder;
   private final ConsumerContext context;
+  private final Publishing copies;
   private final String queue;
   private final LogThrottle warnings = new LogThrottle();
 
-  Settler(Holder holder, ConsumerContext context, String queue) {
+  Settler(Holder holder, ConsumerContext context, Publishing copies, String queue) {
+    this.copies = copies;
     this.holder = holder;
     this.context = context;
     this.queue = queue;
@@ -56,7 +60,10 @@ final class Settler {
     OutboundMessage copy = settlement.copy();
     repeat(
         message,
-        copy == null ? null : () -> context.publish(copy),
+        copy == null
+            ? null
+            : () ->
+                copies.publish(copy, Deadline.after(context.publishTimeout(), context.ticker())),
         "a message could not be sent on for a retry or for parking",
         0,
         () -> record(message, settlement));

@@ -34,6 +34,7 @@ public final class SimulatedConsumer implements ConsumerHandle, Channels {
 
   private final Timeline time;
   private final Settings settings;
+  private final Consuming.Plan plan;
   private final ConsumingConnection connection;
   private final ByteBudget budget;
   private final SimulatedHandlers handlers;
@@ -54,6 +55,7 @@ public final class SimulatedConsumer implements ConsumerHandle, Channels {
       DeliveryProcessor processor) {
     this.time = time;
     this.settings = settings;
+    this.plan = plan;
     this.connection = broker.consuming;
     this.budget = new ByteBudget(settings.maxBytes(), RESERVE);
     this.handlers = new SimulatedHandlers(time, settings, broker.queues, this);
@@ -229,7 +231,7 @@ public final class SimulatedConsumer implements ConsumerHandle, Channels {
   /** Returns its bytes. */
   private long checkHeld(Subscription subscription) {
     int most =
-        Math.max(2 * settings.prefetch(), Pack.MAX_MEMBERS * Math.max(2, settings.concurrency()));
+        Math.max(2 * plan.prefetch(), Pack.MAX_MEMBERS * Math.max(2, settings.concurrency()));
     Rule.WHAT_A_CONSUMER_HOLDS_IS_BOUNDED.check(
         subscription.held().size() < most + Pack.MAX_MEMBERS, "messages");
     long longest =
