@@ -23,6 +23,7 @@
       @template.part.tile("Parked", QueueRow.sum(rows, QueueRow::parked), "given up on", "parked")
       @template.part.tile("Consumers", QueueRow.sum(rows, row -> row.summary().consumers()), "on " + Words.count(rows.size(), "queue"))
     </dl>
+    @template.part.packs(rows)
     !{var page = Paged.of(rows, v);}
     <section class="card" id="queues">
       <table>
@@ -48,13 +49,7 @@
                 @endif
               </td>
               <td class="number" data-label="Ready">@template.part.count(row.summary().ready())</td>
-              <td class="number" data-label="Parked">
-                @if(QueueRow.isPositive(row.parked()))
-                  <a class="error" href="${Query.link("parked", "queue", row.name())}">${Words.number(row.parked().value())}</a>
-                @else
-                  @template.part.count(row.parked())
-                @endif
-              </td>
+              <td class="number" data-label="Parked">@template.part.count(row.parked(), Query.link("parked", "queue", row.name()))</td>
               <td class="number" data-label="Consumers">@template.part.count(row.summary().consumers())</td>
               <td><div class="row">@template.part.condition(row)</div></td>
             </tr>

@@ -38,6 +38,7 @@
     @template.part.tile("Parked", row.parked(), "given up on", target.link("parked"))
     @template.part.tile("Consumers", queue.consumers(), "in all processes")
   </dl>
+  @template.part.packs(List.of(row))
   !{long keyed = due.value().map(Bars::total).orElse(0L);}
   <section class="card" id="due">
     <header>
@@ -53,11 +54,11 @@
         <p>Schedule one with <code>withKey(…)</code>, and it can be charted, found and cancelled here. Jobs and schedules are under <a href="${target.link("recurring")}">Recurring</a>.</p>
       </div>
     @endif
-    <%-- A few timers and cancelled messages wait too, and are not worth a second chart. --%>
-    @if(due.value().isPresent() && stays.total() > keyed + keyed / 10)
+    <%-- A few timers and cancelled messages wait too, and are not worth a second chart. Packs may hide any number. --%>
+    @if(due.value().isPresent() && (stays.packs() || stays.total() > keyed + keyed / 10))
       <div class="stack">
         <div>
-          <h3>All waiting messages, by the length of their wait queue</h3>
+          <h3>All waiting ${stays.packs() ? "packs" : "messages"}, by the length of their wait queue</h3>
           <small>Only a key tells when a message is due. One that leaves its wait queue is due, or goes on to a longer one.</small>
         </div>
         @template.part.bars(stays)

@@ -10,7 +10,7 @@
   !{boolean read = doubted.stream().allMatch(look -> look.answer().value().isPresent());}
   <div class="note stack ${read ? "info" : "warning"}">
     <p>
-      <strong>${Words.count(doubted.stream().mapToLong(ParkedLook::count).sum(), "parked message")} in ${Words.some(doubted.stream().map(ParkedLook::queue).toList())}.</strong>
+      <strong>${Words.messages(doubted.stream().mapToLong(ParkedLook::count).sum(), "parked", doubted.stream().anyMatch(ParkedLook::packs))} in ${Words.some(doubted.stream().map(ParkedLook::queue).toList())}.</strong>
       @template.part.doubt(doubted.get(0).doubt())
     </p>
     @template.part.consent(v, doubted.stream().map(ParkedLook::queue).toList(), read ? "Read them again" : "Read them now")
@@ -25,7 +25,7 @@
     @template.part.unanswered(look.answer())
   @elseif(look.unseen() > 0 && look.answer().progress().isEmpty())
     <p class="note ${look.passSawFewer() ? "warning" : "info"}">
-      <strong>${look.queue()} has ${Words.count(look.unseen(), "more parked message")} than shown.</strong>
+      <strong>${look.queue()} has ${look.packs() ? "at least " : ""}${Words.count(look.unseen(), "more parked message")} than shown.</strong>
       @if(look.passSawFewer())
         The last pass saw fewer than were counted, as when another process is looking at them.
       @else

@@ -1,5 +1,3 @@
-@import dev.delayq.console.internal.text.Words
-@import dev.delayq.console.internal.view.QueueRow
 @import dev.delayq.inspect.Fleet
 @param String label
 @param Fleet.Count count
@@ -8,11 +6,7 @@
 <div class="card">
   <dt>${label}</dt>
   <dd>
-    @if(link != null && QueueRow.isPositive(count))
-      <a class="error" href="${link}">${Words.number(count.value())}</a>
-    @else
-      @template.part.count(count)
-    @endif
+    @template.part.count(count, link)
     <small>${count.whyUnknown().isEmpty() ? hint : count.whyUnknown()}</small>
   </dd>
 </div>

@@ -14,8 +14,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class QueuesIT extends BrowserTests {
@@ -38,6 +40,29 @@ class QueuesIT extends BrowserTests {
       assertThat(browser.text("#due .stack:nth-of-type(2) .bars")).contains("3 ≤6h", "1 ≤7d");
       assertThat(browser.text("#outcomes")).contains("This needs history");
       lonely.admin().delete();
+    }
+  }
+
+  @Test
+  void marksTheBrokersCountsAsPacksAndNotThoseOfKeys() {
+    try (DelayQueue packed = stage.builder().name("packed").packing().build()) {
+      packed.schedule("ready", Duration.ZERO);
+      IntStream.range(0, 300)
+          .mapToObj(
+              i -> packed.scheduleAsync(Message.of("m").withKey("k" + i), Duration.ofHours(2)))
+          .toList()
+          .forEach(CompletableFuture::join);
+      long packs = packed.stats().waiting();
+      stage.awaitListed("packed", queue -> Long.valueOf(packs).equals(queue.waiting().value()));
+
+      site.open("").refreshUntil("#queues", "packed " + packs + " packs 1 pack 0 0");
+      assertThat(browser.text("#packs")).contains("one or more messages");
+      site.open("queue", "name", "packed")
+          .refreshUntil("#due", "300 messages with a key", "All waiting packs");
+      assertThat(browser.text(".tiles"))
+          .contains("Waiting " + packs + " packs", "Ready 1 pack due");
+      assertThat(site.open("queue", "name", "mail").text("main")).doesNotContain("pack");
+      packed.admin().delete();
     }
   }
 

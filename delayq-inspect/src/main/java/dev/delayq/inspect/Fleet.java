@@ -59,15 +59,32 @@ public interface Fleet extends AutoCloseable {
   }
 
   /**
-   * A number of messages or consumers.
+   * A number of messages, packs or consumers.
    *
    * @param value null if unknown
    * @param whyUnknown a phrase such as "needs the management API", or empty if it is known
+   * @param packs whether it is a count of {@linkplain DelayQueue.Builder#packing packs}, each of
+   *     one or more messages. Never for zero or an unknown value.
    */
-  record Count(@Nullable Long value, String whyUnknown) {
+  record Count(@Nullable Long value, String whyUnknown, boolean packs) {
+
+    public Count {
+      packs = packs && value != null && value > 0;
+    }
+
+    /** A count that is not of packs. */
+    public Count(@Nullable Long value, String whyUnknown) {
+      this(value, whyUnknown, false);
+    }
+
     /** Keeps the reason only if the value is null. */
     public static Count of(@Nullable Long value, String whyUnknown) {
       return new Count(value, value == null ? whyUnknown : "");
+    }
+
+    /** Returns the same number, marked as one of packs or not. */
+    public Count withPacks(boolean packs) {
+      return new Count(value, whyUnknown, packs);
     }
   }
 

@@ -28,26 +28,32 @@ record Summaries(Census census) {
   /** Just after an action, the statistics still count the parked messages that it removed. */
   Summary of(Row row, boolean hasHistory, boolean justChanged) {
     QueueCounts counts = row.counts();
+    boolean packs = counts.packs();
     String whyNoTarget = row.deliversToExchange() ? TO_EXCHANGE : whyUncounted(row);
     return new Summary(
         row.name(),
         Count.of(
-            row.waiting(),
-            counts.sharedWith().isEmpty() ? whyUncounted(row) : "shares its client's wait queues"),
-        Count.of(counts.ready(), whyNoTarget),
-        Count.of(justChanged ? counts.parked() : parkedWithThoseBeingRead(row), NO_STATISTICS),
+                row.waiting(),
+                counts.sharedWith().isEmpty()
+                    ? whyUncounted(row)
+                    : "shares its client's wait queues")
+            .withPacks(packs),
+        Count.of(counts.ready(), whyNoTarget).withPacks(packs),
+        Count.of(justChanged ? counts.parked() : parkedWithThoseBeingRead(row), NO_STATISTICS)
+            .withPacks(packs),
         Count.of(counts.consumers(), whyNoTarget),
-        Count.of(counts.held().messages(), counts.held().whyUnknown()),
+        Count.of(counts.held().messages(), counts.held().whyUnknown())
+            .withPacks(counts.held().packs()),
         pauses(row.pauses()),
-        waitQueues(counts.waitingByQueue()),
+        waitQueues(counts.waitingByQueue(), packs),
         counts.shared().stream()
             .filter(SharedCounts::mayHoldMessages)
             .map(
                 each ->
                     new Shared(
                         each.client(),
-                        Count.of(each.waiting(), NO_STATISTICS),
-                        waitQueues(each.waitingByQueue())))
+                        Count.of(each.waiting(), NO_STATISTICS).withPacks(each.packs()),
+                        waitQueues(each.waitingByQueue(), each.packs())))
             .toList(),
         census.inventory().hasKeys(row.name()),
         hasHistory,
@@ -76,14 +82,14 @@ record Summaries(Census census) {
         parked.path("messages_ready").asLong() + parked.path("messages_unacknowledged").asLong());
   }
 
-  private List<WaitQueue> waitQueues(Map<String, @Nullable Long> depths) {
+  private List<WaitQueue> waitQueues(Map<String, @Nullable Long> depths, boolean packs) {
     return depths.entrySet().stream()
         .map(
             each ->
                 new WaitQueue(
                     each.getKey(),
                     census.stayIn(each.getKey()).orElse(null),
-                    Count.of(each.getValue(), NO_STATISTICS)))
+                    Count.of(each.getValue(), NO_STATISTICS).withPacks(packs)))
         .toList();
   }
 

@@ -147,6 +147,9 @@ final class DefinitionsCommand extends BaseCommand {
     @Option(names = "--groups", description = "Add what consumers with group limits need.")
     boolean groups;
 
+    @Option(names = "--packing", description = "The application's packing: add its queue.")
+    boolean packing;
+
     @Option(names = "--without-keys", description = "Leave out the stream that only keys need.")
     boolean withoutKeys;
 
@@ -168,6 +171,7 @@ final class DefinitionsCommand extends BaseCommand {
       }
       DelayQueue.Builder builder = layout.builder(name).uri(uri);
       builder = history == null ? builder : builder.history(history);
+      builder = packing ? builder.packing() : builder;
       Definitions definitions =
           (ownWaitQueues ? builder.ownWaitQueues() : builder).definitions(upTo);
       for (String consumerQueue : consumerQueues) {

@@ -114,13 +114,16 @@ final class DeleteCommand extends QueueCommand {
     Long total = counts.waitingUnshared();
     if (total == null || layout.singleWaitQueue == null || total > spared) {
       lost.add(
-          waiting(total == null ? null : Long.valueOf(total - spared))
+          waiting(total == null ? null : Long.valueOf(total - spared), counts.packs())
               + (counts.sharedWith().isEmpty() ? "" : " in its own wait queues"));
     }
     if (layout.targetQueue == null && layout.targetExchange == null) {
-      lost.add(Text.numberOrUnknown(counts.ready()) + " ready");
+      lost.add(
+          Text.numberOrUnknown(counts.ready())
+              + " ready"
+              + Text.mark(counts.ready(), counts.packs()));
     }
-    lost.add(Text.count(requireNonNull(counts.parked()), "parked message"));
+    lost.add(Text.messages(requireNonNull(counts.parked()), "parked", counts.packs()));
     return String.join(", ", lost);
   }
 }

@@ -38,6 +38,11 @@ final class DoctorCommand extends QueueCommand {
   @Nullable Duration provisionedUpTo;
 
   @Option(
+      names = "--packing",
+      description = "With --provisioned-up-to, expect the queue that packing needs too.")
+  boolean packing;
+
+  @Option(
       names = "--observe",
       paramLabel = "DELAY",
       parameterConsumer = DelayOption.class,
@@ -50,6 +55,8 @@ final class DoctorCommand extends QueueCommand {
   public void run() {
     if (minReplicas != null && minReplicas < 1) {
       throw CliException.usage("--min-replicas is " + minReplicas + "; it must be 1 or more");
+    } else if (packing && provisionedUpTo == null) {
+      throw CliException.usage("--packing needs --provisioned-up-to");
     }
     ManagementApi api = api();
     ExpectedTopology expected = ExpectedTopology.of(sharingBuilder());
@@ -99,6 +106,7 @@ final class DoctorCommand extends QueueCommand {
     // A single wait queue that was read from the broker is that of other clients.
     DelayQueue.Builder builder =
         nativeDelay && layout.singleWaitQueue == null ? builder().nativeDelay() : sharingBuilder();
-    return ExpectedTopology.provisionedQueues(builder.definitions(provisionedUpTo));
+    return ExpectedTopology.provisionedQueues(
+        (packing ? builder.packing() : builder).definitions(provisionedUpTo));
   }
 }

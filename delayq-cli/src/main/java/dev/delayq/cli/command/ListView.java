@@ -13,6 +13,8 @@ import dev.delayq.inspect.broker.Records;
 import dev.delayq.inspect.support.Text;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The delay queues of a virtual host, as text and as JSON. */
 record ListView(Listing listing) {
@@ -37,6 +39,7 @@ record ListView(Listing listing) {
             .put("targetExchange", layout.targetExchange())
             .put("singleWaitQueue", layout.singleWaitQueue());
       }
+      StatusView.putPacks(queue, row.counts().packs());
       StatusView.putHeld(queue, row.counts().held());
       StatusView.putPauses(queue, row.pauses());
     }
@@ -49,17 +52,25 @@ record ListView(Listing listing) {
       return List.of("There is no delay queue in virtual host \"" + listing.virtualHost() + "\".");
     }
     int width = listing.rows().stream().mapToInt(row -> row.name().length()).reduce(4, Math::max);
-    String format = "%-" + width + "s  %10s  %10s  %10s  %9s  %s";
+    String format =
+        "%-"
+            + width
+            + "s"
+            + column(Row::waiting)
+            + column(row -> row.counts().ready())
+            + column(row -> row.counts().parked())
+            + "  %9s  %s";
     List<String> lines = new ArrayList<>();
     lines.add(format.formatted("NAME", "WAITING", "READY", "PARKED", "CONSUMERS", "LAYOUT"));
     for (Row row : listing.rows()) {
       boolean toExchange = row.deliversToExchange();
+      boolean packs = row.counts().packs();
       lines.add(
           format.formatted(
               row.name(),
-              Text.numberOrUnknown(row.waiting()),
-              toExchange ? "-" : Text.numberOrUnknown(row.counts().ready()),
-              Text.numberOrUnknown(row.counts().parked()),
+              Text.amount(row.waiting(), packs),
+              toExchange ? "-" : Text.amount(row.counts().ready(), packs),
+              Text.amount(row.counts().parked(), packs),
               toExchange ? "-" : Text.numberOrUnknown(row.counts().consumers()),
               describe(row.records())));
     }
@@ -73,7 +84,17 @@ record ListView(Listing listing) {
       lines.addAll(remarks);
     }
     listing.clients().forEach(shared -> lines.addAll(List.of("", StatusView.summary(shared))));
+    StatusView.explainPacks(
+        lines, listing.rows().stream().anyMatch(row -> row.counts().packs()), listing.clients());
     return lines;
+  }
+
+  private String column(Function<Row, @Nullable Long> count) {
+    int width =
+        listing.rows().stream()
+            .mapToInt(row -> Text.amount(count.apply(row), row.counts().packs()).length())
+            .reduce(10, Math::max);
+    return "  %" + width + "s";
   }
 
   private static String describe(Records records) {

@@ -74,11 +74,12 @@ final class PruneCommand extends BaseCommand {
                 name == null ? client : name,
                 address.virtualHost(),
                 address);
-    checkOwner(Inventory.read(api), owner);
+    Inventory inventory = Inventory.read(api);
+    checkOwner(inventory, owner);
     try (Pruner pruner =
         name == null
-            ? Pruner.ofClient(address, api, requireNonNull(client))
-            : Pruner.ofQueue(address, api, name)) {
+            ? Pruner.ofClient(address, api, inventory, requireNonNull(client))
+            : Pruner.ofQueue(address, api, inventory, name)) {
       List<String> queues = pruner.waitQueues();
       String count = Text.count(queues.size(), "wait queue");
       if (!queues.isEmpty()) {

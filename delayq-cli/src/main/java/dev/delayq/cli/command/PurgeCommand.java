@@ -37,10 +37,11 @@ final class PurgeCommand extends QueueCommand {
   public void run() {
     try (DelayQueue client = open()) {
       checkTargetIsOurs(ExpectedTopology.LAYOUT_HINT);
-      long count = ready || ownWaitQueues ? purgePart(client) : purgeAll(client);
+      boolean packs = packs();
+      long count = ready || ownWaitQueues ? purgePart(client) : purgeAll(client, packs);
       String rest = ready || ownWaitQueues ? "All others" : "Parked messages";
-      String line = "Purged " + Text.count(count, "message") + ". " + rest + " stay.";
-      output().result(json().put("purged", count), line);
+      String line = "Purged " + Text.messages(count, packs) + ". " + rest + " stay.";
+      output().result(StatusView.putPacks(json().put("purged", count), packs), line);
       noteHeld("The broker does not purge held messages.");
     }
   }
@@ -55,9 +56,9 @@ final class PurgeCommand extends QueueCommand {
     return chosen;
   }
 
-  private long purgeAll(DelayQueue client) {
+  private long purgeAll(DelayQueue client, boolean packs) {
     try (StatusCounter counter = counter()) {
-      for (SharedCounts shared : counter.shared()) {
+      for (SharedCounts shared : counter.shared(packs)) {
         if (shared.mayHoldMessages()) {
           throw new CliException(
               ExitCode.FAILED,
@@ -76,7 +77,7 @@ final class PurgeCommand extends QueueCommand {
         terminal(),
         () -> {
           QueueCounts counts = countToConfirm(client);
-          return question(List.of(waiting(counts.waiting()), readyText(counts)));
+          return question(List.of(waiting(counts.waiting(), counts.packs()), readyText(counts)));
         });
     return output().withProgress("Purging", client.admin()::purge);
   }
@@ -85,7 +86,7 @@ final class PurgeCommand extends QueueCommand {
     QueueCounts counts = QueueCounts.of(client.stats());
     List<String> parts = new ArrayList<>();
     if (ownWaitQueues) {
-      parts.add(waiting(counts.inOwnWaitQueues()) + " in its own wait queues");
+      parts.add(waiting(counts.inOwnWaitQueues(), counts.packs()) + " in its own wait queues");
     }
     if (ready) {
       checkNothingWaitsInTheTarget();
@@ -126,7 +127,7 @@ final class PurgeCommand extends QueueCommand {
   }
 
   private static String readyText(QueueCounts counts) {
-    return Text.count(requireNonNull(counts.ready()), "ready message");
+    return Text.messages(requireNonNull(counts.ready()), "ready", counts.packs());
   }
 
   private String question(List<String> parts) {

@@ -32,6 +32,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -259,7 +260,25 @@ abstract class QueueCommand extends BaseCommand {
   StatusCounter counter() {
     List<String> clients = clients();
     return new StatusCounter(
-        address(), optionalApi(), name, layout.named(), clients, layout.nativeDelay);
+        address(),
+        optionalApi(),
+        name,
+        layout.named(),
+        clients,
+        inventory.map(Inventory::clientsWithPacks).orElse(Set.of()),
+        layout.nativeDelay);
+  }
+
+  /** Tells whether the broker's counts of it may be counts of packs. */
+  boolean packs() {
+    return inventory()
+        .map(all -> all.packs(name))
+        .orElseGet(
+            () -> {
+              try (PartialTopology topology = new PartialTopology(address(), builder())) {
+                return topology.packs();
+              }
+            });
   }
 
   /** Counts for a question, and says on standard error why the waiting total is unknown. */
@@ -272,10 +291,10 @@ abstract class QueueCommand extends BaseCommand {
             .note(
                 "The wait queues hold %s. %s"
                     .formatted(
-                        Text.count(requireNonNull(counts.waiting()), "message"),
+                        Text.messages(requireNonNull(counts.waiting()), counts.packs()),
                         delayed.whyUnknown()));
       }
-      return counts.with(delayed).with(counter.shared());
+      return counts.with(delayed).with(counter.shared(counts.packs()));
     }
   }
 
@@ -295,8 +314,10 @@ abstract class QueueCommand extends BaseCommand {
     }
   }
 
-  static String waiting(@Nullable Long count) {
-    return (count == null ? "an unknown number of" : Text.number(count)) + " waiting";
+  static String waiting(@Nullable Long count, boolean packs) {
+    return (count == null ? "an unknown number of" : Text.number(count))
+        + " waiting"
+        + Text.mark(count, packs);
   }
 
   boolean anyPartExists() {

@@ -42,11 +42,24 @@ record StatusView(
     json.put("unacked", unacked);
     json.put("parked", counts.parked());
     json.put("consumers", hasTargetQueue ? counts.consumers() : null);
+    putPacks(json, counts.packs());
     putHeld(json, counts.held());
     putPauses(json, pauses);
     putWaitQueues(json, counts.waitingByQueue());
     putClients(json, counts.shared());
     return json;
+  }
+
+  /** Adds nothing where the counts are of messages. */
+  static ObjectNode putPacks(ObjectNode json, boolean packs) {
+    return packs ? json.put("countsPacks", true) : json;
+  }
+
+  /** Ends with an explanation if any count may have had the mark. */
+  static void explainPacks(List<String> lines, boolean packs, List<SharedCounts> shared) {
+    if (packs || shared.stream().anyMatch(SharedCounts::packs)) {
+      lines.addAll(List.of("", Text.WHAT_A_PACK_IS));
+    }
   }
 
   static void putHeld(ObjectNode json, HeldCount held) {
@@ -66,7 +79,7 @@ record StatusView(
         ? Optional.empty()
         : Optional.of(
             "%s also has %s, expired and not yet taken by the next queue. If that lasts, see 'delayq doctor %s'."
-                .formatted(name, Text.count(held.atLeast(), "held message"), name));
+                .formatted(name, Text.messages(held.atLeast(), "held", held.packs()), name));
   }
 
   static void putClients(ObjectNode json, List<SharedCounts> shared) {
@@ -76,6 +89,7 @@ record StatusView(
       putWaitQueues(
           client.put("waiting", each.waiting()).put("strays", each.strays()),
           each.waitingByQueue());
+      putPacks(client, each.packs());
     }
   }
 
@@ -83,8 +97,8 @@ record StatusView(
     return "Client %s, all its queues together: waiting %s, strays %s"
         .formatted(
             shared.client(),
-            Text.numberOrUnknown(shared.waiting()),
-            Text.numberOrUnknown(shared.strays()));
+            Text.amount(shared.waiting(), shared.packs()),
+            Text.amount(shared.strays(), shared.packs()));
   }
 
   private static void putWaitQueues(ObjectNode json, Map<String, @Nullable Long> counts) {
@@ -102,47 +116,49 @@ record StatusView(
     if (pauses.paused() == null || !paused.isEmpty()) {
       lines.add("");
     }
+    boolean packs = counts.packs();
     lines.add(
-        total("waiting", counts.waiting())
+        total("waiting", counts.waiting(), packs)
             + (counts.sharedWith().isEmpty() ? "" : "  (it shares wait queues)"));
     HeldCount held = counts.held();
     lines.add(
-        total("held", held.messages())
+        total("held", held.messages(), held.packs())
             + (held.messages() == null
                 ? "  (" + held.whyUnknown() + "; a backlog between queues is in no other count)"
                 : ""));
     if (hasTargetQueue) {
-      lines.add(total("ready", counts.ready()));
+      lines.add(total("ready", counts.ready(), packs));
       lines.add(
-          total("unacked", unacked)
+          total("unacked", unacked, packs)
               + (unacked == null ? "  (needs the management API; see --management-uri)" : ""));
     }
-    lines.add(total("parked", counts.parked()));
+    lines.add(total("parked", counts.parked(), packs));
     if (hasTargetQueue) {
-      lines.add(total("consumers", counts.consumers()));
+      lines.add(total("consumers", counts.consumers(), false));
     }
     Map<String, @Nullable Long> own = new LinkedHashMap<>(counts.waitingByQueue());
     Long delayed = counts.delayed().messages();
     if (delayed == null || delayed > 0) {
       own.put("(native delay)", delayed);
     }
-    addBars(lines, own, block);
+    addBars(lines, own, packs, block);
     for (SharedCounts shared : counts.shared()) {
       if (shared.mayHoldMessages()) {
         lines.addAll(List.of("", summary(shared)));
-        addBars(lines, shared.waitingByQueue(), block);
+        addBars(lines, shared.waitingByQueue(), shared.packs(), block);
       }
     }
     heldLine(name, held).ifPresent(line -> lines.addAll(List.of("", line)));
-    addBars(lines, new LinkedHashMap<>(held.byQueue()), block);
+    addBars(lines, new LinkedHashMap<>(held.byQueue()), held.packs(), block);
     if (delayed == null) {
       lines.addAll(List.of("", counts.delayed().whyUnknown()));
     }
+    explainPacks(lines, packs, counts.shared());
     return lines;
   }
 
   private static void addBars(
-      List<String> lines, Map<String, @Nullable Long> counts, String block) {
+      List<String> lines, Map<String, @Nullable Long> counts, boolean packs, String block) {
     Map<String, @Nullable Long> nonEmpty = new LinkedHashMap<>(counts);
     nonEmpty.values().removeIf(count -> count != null && count == 0);
     int empty = counts.size() - nonEmpty.size();
@@ -158,7 +174,7 @@ record StatusView(
     int nameWidth = nonEmpty.keySet().stream().mapToInt(String::length).max().orElse(0);
     int countWidth =
         nonEmpty.values().stream()
-            .map(Text::numberOrUnknown)
+            .map(count -> Text.amount(count, packs))
             .mapToInt(String::length)
             .max()
             .orElse(0);
@@ -167,14 +183,14 @@ record StatusView(
         (queue, count) -> {
           int bar = count == null ? 0 : (int) Math.max(1, count * LONGEST_BAR / most);
           lines.add(
-              row.formatted(queue, Text.numberOrUnknown(count), block.repeat(bar)).stripTrailing());
+              row.formatted(queue, Text.amount(count, packs), block.repeat(bar)).stripTrailing());
         });
     if (empty > 0) {
       lines.add("  (" + Text.count(empty, "empty wait queue") + ")");
     }
   }
 
-  private static String total(String label, @Nullable Long count) {
-    return "  %-10s%10s".formatted(label, Text.numberOrUnknown(count));
+  private static String total(String label, @Nullable Long count, boolean packs) {
+    return "  %-10s%10s".formatted(label, Text.numberOrUnknown(count)) + Text.mark(count, packs);
   }
 }

@@ -102,6 +102,27 @@ class OfflineTest {
   }
 
   @Test
+  void packingAddsItsQueueWhichTheShieldsCover() {
+    String line = "definitions a --up-to 2s --packing --and b";
+    assertThat(
+            Run.of(Map.of(), Run.words(line))
+                .ok()
+                .json()
+                .required("queues")
+                .findValuesAsText("name"))
+        .contains("a.packs/all")
+        .doesNotContain("b.packs/all");
+
+    Run shields = Run.of(Map.of(), Run.words("definitions a --shields-only")).ok();
+    assertThat("a.packs/all").matches(shields.json().at("/policies/0/pattern").asText());
+    assertThat(
+            Run.of(Map.of(), Run.words("definitions a --up-to 2s --packing --target-queue t"))
+                .exits(2)
+                .err())
+        .contains("packing cannot be combined with --target-queue");
+  }
+
+  @Test
   void theShieldsAloneCreateNothing() {
     Run shields = Run.of(Map.of(), Run.words("definitions orders --shields-only")).ok();
 

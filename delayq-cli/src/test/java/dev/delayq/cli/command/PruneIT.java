@@ -14,6 +14,7 @@ import dev.delayq.cli.Run;
 import dev.delayq.cli.VirtualHost;
 import dev.delayq.cli.terminal.Json;
 import dev.delayq.inspect.broker.BrokerAddress;
+import dev.delayq.inspect.broker.Inventory;
 import dev.delayq.inspect.broker.ManagementApi;
 import dev.delayq.inspect.broker.Pruner;
 import java.time.Duration;
@@ -158,7 +159,7 @@ class PruneIT extends BrokerTestBase {
     }
     BrokerAddress address = new BrokerAddress(vhost.uri("guest:guest"));
     ManagementApi api = new ManagementApi(address, Nodes.shared().managementUri());
-    try (Pruner pruner = Pruner.ofQueue(address, api, "orders")) {
+    try (Pruner pruner = Pruner.ofQueue(address, api, Inventory.read(api), "orders")) {
       pruner.observe(OWN, Duration.ofSeconds(3));
       pruner.remove(
           OWN,

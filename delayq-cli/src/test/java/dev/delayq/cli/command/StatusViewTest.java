@@ -11,6 +11,7 @@ import dev.delayq.inspect.broker.QueueCounts;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
@@ -19,7 +20,7 @@ class StatusViewTest {
   void barsAreInProportionAndNeverVanish() {
     QueueCounts stats =
         new QueueCounts(
-            new TreeMap<>(Map.of("a", 4_000L, "bb", 2_000L, "c", 1L, "d", 0L)), 0L, 0L, 1L);
+            new TreeMap<>(Map.of("a", 4_000L, "bb", 2_000L, "c", 1L, "d", 0L)), 0L, 0L, 1L, false);
     assertThat(new StatusView("orders", stats, PauseState.NONE, 0L, true, Instant.EPOCH).lines("#"))
         .endsWith(
             "  a   4,000  " + "#".repeat(40),
@@ -50,7 +51,7 @@ class StatusViewTest {
 
   @Test
   void nativelyDelayedMessagesAreWaiting() {
-    QueueCounts counts = new QueueCounts(Map.of("a", 1L), 0L, 0L, 1L);
+    QueueCounts counts = new QueueCounts(Map.of("a", 1L), 0L, 0L, 1L, false);
     StatusView known = view(counts.with(new DelayedCount(true, 4L, "")));
     assertThat(known.lines("#"))
         .contains("  waiting            5", "  (native delay)  4  " + "#".repeat(40));
@@ -73,14 +74,32 @@ class StatusViewTest {
             "orders.groups/0/orders", Json.object().put("messages_dlx", 1),
             "shop/shared.wait.1h", Json.object().put("messages_dlx", 7),
             "other.wait.1h", Json.object().put("messages_dlx", 9));
-    HeldCount held = HeldCount.of("orders", null, List.of("shop"), statistics);
-    StatusView view = view(new QueueCounts(Map.of(), 0L, 0L, 1L).with(held));
+    HeldCount held = HeldCount.of("orders", null, List.of("shop"), Set.of(), statistics);
+    StatusView view = view(new QueueCounts(Map.of(), 0L, 0L, 1L, false).with(held));
 
     assertThat(view.json().required("held").isNull()).isTrue();
     assertThat(view.json().required("heldIn").findValuesAsText("queue"))
         .containsExactly("shop/shared.wait.1h", "orders.groups/0/orders");
     assertThat(String.join("\n", view.lines("#")))
         .contains("unknown  (orders.wait.1s is down or has no statistics", "8 held messages");
+  }
+
+  @Test
+  void marksEveryCountOfPacksButZero() {
+    QueueCounts counts =
+        new QueueCounts(Map.of("a", 12L), 1L, 0L, 2L, true)
+            .with(new HeldCount(Map.of("a", 3L), "", true));
+
+    assertThat(view(counts).lines("#"))
+        .contains(
+            "  waiting           12 packs",
+            "  held               3 packs",
+            "  ready              1 pack",
+            "  parked             0",
+            "  consumers          2",
+            "  a  12 packs  " + "#".repeat(40))
+        .anyMatch(line -> line.startsWith("orders also has 3 held packs,"))
+        .endsWith("A pack is one or more messages, which the broker counts as one.");
   }
 
   private static StatusView view(QueueCounts counts) {
@@ -92,7 +111,7 @@ class StatusViewTest {
     StatusView view =
         new StatusView(
             "orders",
-            new QueueCounts(Map.of(), 0L, 0L, 1L),
+            new QueueCounts(Map.of(), 0L, 0L, 1L, false),
             PauseState.NONE,
             null,
             true,

@@ -57,8 +57,9 @@ public record ExpectedTopology(
           + " --target-exchange or --single-wait-queue.";
 
   public static ExpectedTopology of(DelayQueue.Builder builder) {
-    Definitions given = everything(builder);
-    DelaySettings settings = ((DefinitionsDocument) given).settings();
+    DelaySettings settings = ((DefinitionsDocument) everything(builder)).settings();
+    // Clients with and without packing can share the name.
+    Definitions given = everything(settings.ownsTarget() ? builder.packing() : builder);
     ClientNames client = settings.client();
     Definitions definitions =
         client == null ? given : given.and(everything(builder.ownWaitQueues()));
@@ -156,6 +157,11 @@ public record ExpectedTopology(
     return Optional.ofNullable(client).map(each -> new ClientNames(each).strays());
   }
 
+  /** Tells whether the queue is the client's, and so serves other delay queues too. */
+  public boolean isShared(String queue) {
+    return client != null && new ClientNames(client).isInnerQueue(queue);
+  }
+
   /** Only the exchanges after a client's wait queues have one. */
   public Optional<String> alternateOf(String exchange) {
     return Optional.ofNullable(client)
@@ -173,6 +179,8 @@ public record ExpectedTopology(
     ResourceNames names = new ResourceNames(name);
     if (queue.startsWith(names.pauseMarkerPrefix())) {
       return Role.PAUSE_MARKER;
+    } else if (queue.equals(names.packs())) {
+      return Role.PACKS;
     }
     return queue.startsWith(names.partitionPrefix()) ? Role.PARTITION : Role.OTHER;
   }
@@ -202,7 +210,8 @@ public record ExpectedTopology(
   List<String> innerQueues() {
     ResourceNames names = new ResourceNames(name);
     return Stream.concat(
-            queues.keySet().stream(), Stream.of(names.keys(), names.discard(), names.unrouted()))
+            queues.keySet().stream(),
+            Stream.of(names.keys(), names.discard(), names.unrouted(), names.packs()))
         .filter(names::isInnerQueue)
         .distinct()
         .toList();

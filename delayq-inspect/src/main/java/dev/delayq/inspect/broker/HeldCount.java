@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,12 +17,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param byQueue each queue that is known to hold some
  * @param whyUnknown empty unless there may be more
+ * @param packs whether one of those queues may hold packs
  */
-public record HeldCount(Map<String, Long> byQueue, String whyUnknown) {
-  static final HeldCount WITHOUT_API = new HeldCount(Map.of(), "needs the management API");
+public record HeldCount(Map<String, Long> byQueue, String whyUnknown, boolean packs) {
+  static final HeldCount WITHOUT_API = new HeldCount(Map.of(), "needs the management API", false);
 
   /**
-   * Adds up the wait queues, those of the clients included, and the partitions.
+   * Adds up the wait queues, those of the clients included, the queue of packs and the partitions.
    *
    * @param statistics from {@link ManagementApi#queueStatistics}
    */
@@ -29,9 +31,10 @@ public record HeldCount(Map<String, Long> byQueue, String whyUnknown) {
       String name,
       @Nullable String singleWaitQueue,
       List<String> clients,
+      Set<String> clientsWithPacks,
       Map<String, JsonNode> statistics) {
     ResourceNames names = new ResourceNames(name);
-    List<String> queues = new ArrayList<>(List.of(names.holding()));
+    List<String> queues = new ArrayList<>(List.of(names.holding(), names.packs()));
     queues.addAll(ExpectedTopology.waitQueueNames(names));
     if (singleWaitQueue != null) {
       queues.add(singleWaitQueue);
@@ -56,7 +59,12 @@ public record HeldCount(Map<String, Long> byQueue, String whyUnknown) {
         held.put(holder, count.asLong());
       }
     }
-    return new HeldCount(held, whyUnknown);
+    boolean packs =
+        statistics.containsKey(names.packs())
+            || clientsWithPacks.stream()
+                .map(ClientNames::new)
+                .anyMatch(client -> held.keySet().stream().anyMatch(client::isWaitQueue));
+    return new HeldCount(held, whyUnknown, packs);
   }
 
   public @Nullable Long messages() {

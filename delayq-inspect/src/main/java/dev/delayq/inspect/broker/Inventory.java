@@ -18,6 +18,7 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -33,7 +34,9 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
   private static final Pattern HISTORY = Pattern.compile("(.+)\\.history/all");
   private static final Pattern OWN_QUEUE =
       Pattern.compile(
-          "(.+?)(?:\\.parked|\\.(?:suspects|groups|paused)/.+|" + ResourceNames.WAIT_SUFFIX + ")");
+          "(.+?)(?:\\.parked|\\.packs/all|\\.(?:suspects|groups|paused)/.+|"
+              + ResourceNames.WAIT_SUFFIX
+              + ")");
   private static final Pattern SHARED_QUEUE =
       Pattern.compile(
           "([\\w.:-]{1,100})"
@@ -164,6 +167,19 @@ public record Inventory(Map<String, JsonNode> queues, Set<Binding> bindings) {
         .map(millis -> Duration.ofMillis(millis.asLong()))
         .filter(ttl -> ttl.compareTo(DelayText.MAX_DELAY) <= 0)
         .min(Comparator.naturalOrder());
+  }
+
+  /** Tells whether the broker's counts of the delay queue may be counts of packs. */
+  public boolean packs(String name) {
+    return queues.containsKey(new ResourceNames(name).packs());
+  }
+
+  /** Names the clients whose wait queues and strays may hold packs, of any of their queues. */
+  public Set<String> clientsWithPacks() {
+    return names().stream()
+        .filter(this::packs)
+        .flatMap(name -> records(name).clients().stream())
+        .collect(Collectors.toSet());
   }
 
   public boolean hasPauseMarker(String name) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.inspect.broker.QueueCounts.Depth;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,13 +35,18 @@ public record Listing(String virtualHost, List<Row> rows, List<SharedCounts> cli
   public static Listing of(Census census, Function<String, Depth> depthOf) {
     Inventory inventory = census.inventory();
     Function<String, Depth> depth = Depth.ifListed(inventory.queues(), depthOf);
+    Set<String> withPacks = inventory.clientsWithPacks();
     List<SharedCounts> clients =
         inventory.clients().stream()
-            .map(client -> SharedCounts.of(client, depth, statistics(census)))
+            .map(
+                client ->
+                    SharedCounts.of(client, withPacks.contains(client), depth, statistics(census)))
             .toList();
     return new Listing(
         census.virtualHost(),
-        inventory.names().stream().map(name -> row(name, census, depth, clients)).toList(),
+        inventory.names().stream()
+            .map(name -> row(name, census, depth, clients, withPacks))
+            .toList(),
         clients);
   }
 
@@ -52,7 +58,11 @@ public record Listing(String virtualHost, List<Row> rows, List<SharedCounts> cli
   }
 
   private static Row row(
-      String name, Census census, Function<String, Depth> depth, List<SharedCounts> clients) {
+      String name,
+      Census census,
+      Function<String, Depth> depth,
+      List<SharedCounts> clients,
+      Set<String> clientsWithPacks) {
     Inventory inventory = census.inventory();
     Records records = inventory.records(name);
     List<RecordedLayout> layouts =
@@ -69,7 +79,9 @@ public record Listing(String virtualHost, List<Row> rows, List<SharedCounts> cli
         QueueCounts.of(name, target, single, inventory.queues(), depth)
             .with(
                 clients.stream().filter(each -> records.clients().contains(each.client())).toList())
-            .with(HeldCount.of(name, single, records.clients(), census.statistics()));
+            .with(
+                HeldCount.of(
+                    name, single, records.clients(), clientsWithPacks, census.statistics()));
     if (census.hasNativeDelay()) {
       boolean ownsTarget = layouts.stream().anyMatch(RecordedLayout::ownsTarget);
       counts = counts.with(DelayedCount.of(name, ownsTarget, statistics(census)));

@@ -83,6 +83,11 @@ public final class PartialTopology implements AutoCloseable {
     return hasQueue(new ResourceNames(expected.name()).keys());
   }
 
+  /** Tells whether the broker's counts of it may be counts of packs. */
+  public boolean packs() {
+    return hasQueue(new ResourceNames(expected.name()).packs());
+  }
+
   @Override
   public void close() {
     connection.close();

@@ -41,16 +41,22 @@ public final class Pruner implements AutoCloseable {
 
   private final ManagementApi api;
   private final RouteNames names;
+  private final boolean packs;
   private final List<Declaration> declarations;
   private final PlainConnection connection;
   private final ConcurrentLinkedQueue<Caught> caught = new ConcurrentLinkedQueue<>();
   private final Map<String, CountDownLatch> consumerEnded = new ConcurrentHashMap<>();
 
   private Pruner(
-      BrokerAddress address, ManagementApi api, RouteNames names, DelayQueue.Builder builder) {
+      BrokerAddress address,
+      ManagementApi api,
+      RouteNames names,
+      boolean packs,
+      DelayQueue.Builder builder) {
     String cluster = api.clusterName();
     this.api = api;
     this.names = names;
+    this.packs = packs;
     this.declarations = ExpectedTopology.allDeclarations(builder);
     this.connection = new PlainConnection(address, names.name());
     if (!connection.clusterName().equals(cluster)) {
@@ -59,16 +65,31 @@ public final class Pruner implements AutoCloseable {
     }
   }
 
-  public static Pruner ofQueue(BrokerAddress address, ManagementApi api, String name) {
-    return new Pruner(address, api, new ResourceNames(name), DelayQueue.builder().name(name));
+  public static Pruner ofQueue(
+      BrokerAddress address, ManagementApi api, Inventory inventory, String name) {
+    return new Pruner(
+        address,
+        api,
+        new ResourceNames(name),
+        inventory.packs(name),
+        DelayQueue.builder().name(name));
   }
 
-  public static Pruner ofClient(BrokerAddress address, ManagementApi api, String client) {
+  public static Pruner ofClient(
+      BrokerAddress address, ManagementApi api, Inventory inventory, String client) {
     DelayQueue.Builder anyQueue = DelayQueue.builder().name("any").sharedWaitQueues(client);
-    return new Pruner(address, api, new ClientNames(client), anyQueue);
+    return new Pruner(
+        address,
+        api,
+        new ClientNames(client),
+        inventory.clientsWithPacks().contains(client),
+        anyQueue);
   }
 
-  /** Names those that exist, the shortest first. The discard and holding queues are not of them. */
+  /**
+   * Names those that exist, the shortest first. The discard, holding and packs queues are not of
+   * them.
+   */
   public List<String> waitQueues() {
     Map<String, JsonNode> listed = api.queues();
     return ExpectedTopology.waitQueueNames(names).stream().filter(listed::containsKey).toList();
@@ -145,7 +166,7 @@ public final class Pruner implements AutoCloseable {
     try {
       connection.require("declare the wait queues", on -> declare(on, removed));
       connection.require("put messages back", on -> putBack(on, orphans));
-      return "All that was removed is back, with " + Text.count(orphans.size(), "message") + ".";
+      return "All that was removed is back, with " + Text.messages(orphans.size(), packs) + ".";
     } catch (DelayQueueException failure) {
       return "%s. Restart the application or import its definitions. These messages may be lost: %s"
           .formatted(
@@ -183,7 +204,7 @@ public final class Pruner implements AutoCloseable {
     for (String queue : all) {
       AMQP.Queue.DeclareOk depth = channel.queueDeclarePassive(queue);
       if (depth.getMessageCount() != 0) {
-        throw refusal("\"" + queue + "\" holds " + Text.count(depth.getMessageCount(), "message"));
+        throw refusal("\"" + queue + "\" holds " + Text.messages(depth.getMessageCount(), packs));
       } else if (depth.getConsumerCount() != 0) {
         throw refusal("\"" + queue + "\" has a consumer, so an instance still uses it");
       }

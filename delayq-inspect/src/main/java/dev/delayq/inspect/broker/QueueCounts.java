@@ -15,10 +15,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How many messages a delay queue holds. A count that is unknown is null.
  *
- * @param waitingByQueue each wait queue that exists, the shortest wait first
+ * @param waitingByQueue each wait queue that exists, the shortest wait first, and then the queue of
+ *     packs
  * @param delayed those that wait by the native delay, and so in none of these wait queues
  * @param held those between two queues, which are in no other count
  * @param shared those of its clients, of which an unknown part is its own
+ * @param packs whether its own counts may be of packs
  */
 public record QueueCounts(
     Map<String, @Nullable Long> waitingByQueue,
@@ -27,14 +29,16 @@ public record QueueCounts(
     @Nullable Long consumers,
     DelayedCount delayed,
     HeldCount held,
-    List<SharedCounts> shared) {
+    List<SharedCounts> shared,
+    boolean packs) {
 
   /** Counts of a broker that has no native delay. */
   public QueueCounts(
       Map<String, @Nullable Long> waitingByQueue,
       @Nullable Long ready,
       @Nullable Long parked,
-      @Nullable Long consumers) {
+      @Nullable Long consumers,
+      boolean packs) {
     this(
         waitingByQueue,
         ready,
@@ -42,7 +46,8 @@ public record QueueCounts(
         consumers,
         DelayedCount.NOT_APPLICABLE,
         HeldCount.WITHOUT_API,
-        List.of());
+        List.of(),
+        packs);
   }
 
   /** One queue's ready messages and consumers. */
@@ -80,7 +85,8 @@ public record QueueCounts(
         new LinkedHashMap<>(stats.waitingByQueue()),
         stats.ready(),
         stats.parked(),
-        (long) stats.consumers());
+        (long) stats.consumers(),
+        stats.countsPacks());
   }
 
   /**
@@ -102,6 +108,8 @@ public record QueueCounts(
     if (singleWaitQueue != null) {
       waitQueues.add(singleWaitQueue);
     }
+    String packs = new ResourceNames(name).packs();
+    waitQueues.add(packs);
     Map<String, @Nullable Long> waiting = new LinkedHashMap<>();
     waitQueues.stream()
         .filter(listed::containsKey)
@@ -116,19 +124,23 @@ public record QueueCounts(
           .forEachOrdered(queue -> ready.put(queue, depth.apply(queue).messages()));
     }
     return new QueueCounts(
-        waiting, target == null ? null : sum(ready), parked.messages(), due.consumers());
+        waiting,
+        target == null ? null : sum(ready),
+        parked.messages(),
+        due.consumers(),
+        listed.containsKey(packs));
   }
 
   public QueueCounts with(DelayedCount count) {
-    return new QueueCounts(waitingByQueue, ready, parked, consumers, count, held, shared);
+    return new QueueCounts(waitingByQueue, ready, parked, consumers, count, held, shared, packs);
   }
 
   public QueueCounts with(HeldCount count) {
-    return new QueueCounts(waitingByQueue, ready, parked, consumers, delayed, count, shared);
+    return new QueueCounts(waitingByQueue, ready, parked, consumers, delayed, count, shared, packs);
   }
 
   public QueueCounts with(List<SharedCounts> clients) {
-    return new QueueCounts(waitingByQueue, ready, parked, consumers, delayed, held, clients);
+    return new QueueCounts(waitingByQueue, ready, parked, consumers, delayed, held, clients, packs);
   }
 
   /** Unknown if it shares wait queues, or if any of its parts is unknown. */

@@ -11,6 +11,10 @@ public enum Role {
   SUSPECTS,
   /** Takes some of the groups of a consumed queue. */
   PARTITION,
+  /**
+   * Where packs of mixed delays arrive to be packed again. Only a delay queue that packs has it.
+   */
+  PACKS,
   /** Its length says whether consumers are paused. Its messages are nobody's. */
   PAUSE_MARKER,
   PARKED,

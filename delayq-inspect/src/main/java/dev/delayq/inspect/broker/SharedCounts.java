@@ -14,9 +14,13 @@ import org.jspecify.annotations.Nullable;
  * The messages of all of a client's delay queues together. A count that is unknown is null.
  *
  * @param waitingByQueue each shared wait queue that exists, the shortest wait first
+ * @param packs whether these may be counts of packs
  */
 public record SharedCounts(
-    String client, Map<String, @Nullable Long> waitingByQueue, @Nullable Long strays) {
+    String client,
+    Map<String, @Nullable Long> waitingByQueue,
+    @Nullable Long strays,
+    boolean packs) {
 
   /**
    * Takes {@link Depth#ABSENT} itself for a queue that does not exist. A running instance holds the
@@ -25,6 +29,7 @@ public record SharedCounts(
   @SuppressWarnings("ReferenceEquality")
   public static SharedCounts of(
       String client,
+      boolean packs,
       Function<String, Depth> depthOf,
       Function<String, Optional<JsonNode>> statistics) {
     ClientNames names = new ClientNames(client);
@@ -37,13 +42,13 @@ public record SharedCounts(
     }
     Depth strays = depthOf.apply(names.strays());
     if (Long.valueOf(0).equals(strays.consumers())) {
-      return new SharedCounts(client, waiting, strays.messages());
+      return new SharedCounts(client, waiting, strays.messages(), packs);
     }
     JsonNode queue = statistics.apply(names.strays()).orElse(Json.object());
     Long ready = Depth.of(queue).messages();
     Long held = UnackedCount.of(queue).messages();
     return new SharedCounts(
-        client, waiting, ready == null || held == null ? null : Long.valueOf(ready + held));
+        client, waiting, ready == null || held == null ? null : Long.valueOf(ready + held), packs);
   }
 
   public @Nullable Long waiting() {

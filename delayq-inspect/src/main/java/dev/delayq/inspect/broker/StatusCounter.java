@@ -10,6 +10,7 @@ import dev.delayq.internal.format.ResourceNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,7 @@ public final class StatusCounter implements AutoCloseable {
   private final @Nullable String target;
   private final RecordedLayout layout;
   private final List<String> clients;
+  private final Set<String> clientsWithPacks;
   private final boolean nativeDelay;
   private @Nullable PlainConnection connection;
 
@@ -56,6 +58,7 @@ public final class StatusCounter implements AutoCloseable {
       String name,
       RecordedLayout layout,
       List<String> clients,
+      Set<String> clientsWithPacks,
       boolean nativeDelay) {
     this.address = address;
     this.api = api;
@@ -64,6 +67,7 @@ public final class StatusCounter implements AutoCloseable {
         layout.targetExchange() == null ? requireNonNullElse(layout.targetQueue(), name) : null;
     this.layout = layout;
     this.clients = clients;
+    this.clientsWithPacks = clientsWithPacks;
     this.nativeDelay = nativeDelay;
   }
 
@@ -73,7 +77,7 @@ public final class StatusCounter implements AutoCloseable {
     statistics = null;
     Result result = countOverAmqp(fallback);
     return new Result(
-        result.counts().with(delayed()).with(shared()).with(held()),
+        result.counts().with(delayed()).with(shared(result.counts().packs())).with(held()),
         result.unacked(),
         result.remark());
   }
@@ -81,7 +85,7 @@ public final class StatusCounter implements AutoCloseable {
   public HeldCount held() {
     try {
       return statistics()
-          .map(all -> HeldCount.of(name, layout.singleWaitQueue(), clients, all))
+          .map(all -> HeldCount.of(name, layout.singleWaitQueue(), clients, clientsWithPacks, all))
           .orElse(HeldCount.WITHOUT_API);
     } catch (DelayQueueException unreachable) {
       return HeldCount.WITHOUT_API;
@@ -100,8 +104,12 @@ public final class StatusCounter implements AutoCloseable {
     }
   }
 
-  /** Not by core's count, because a client that shares wait queues consumes the strays. */
-  public List<SharedCounts> shared() {
+  /**
+   * Not by core's count, because a client that shares wait queues consumes the strays.
+   *
+   * @param packs whether this delay queue does, which is all that is known without the API
+   */
+  public List<SharedCounts> shared(boolean packs) {
     if (clients.isEmpty()) {
       return List.of();
     }
@@ -112,12 +120,21 @@ public final class StatusCounter implements AutoCloseable {
           .map(
               client ->
                   SharedCounts.of(
-                      client, depthOf, queue -> statistics().map(all -> all.get(queue))))
+                      client,
+                      packs || clientsWithPacks.contains(client),
+                      depthOf,
+                      queue -> statistics().map(all -> all.get(queue))))
           .toList();
     } catch (DelayQueueException failure) {
       close();
       return clients.stream()
-          .map(client -> SharedCounts.of(client, any -> Depth.UNKNOWN, any -> Optional.empty()))
+          .map(
+              client ->
+                  SharedCounts.of(
+                      client,
+                      packs || clientsWithPacks.contains(client),
+                      any -> Depth.UNKNOWN,
+                      any -> Optional.empty()))
           .toList();
     }
   }

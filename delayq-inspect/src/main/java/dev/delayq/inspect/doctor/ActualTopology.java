@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.delayq.inspect.broker.Binding;
 import dev.delayq.inspect.broker.ExpectedTopology;
+import dev.delayq.inspect.broker.Inventory;
 import dev.delayq.inspect.broker.ManagementApi;
 import dev.delayq.inspect.broker.PauseState;
 import dev.delayq.inspect.broker.QueueCounts.Depth;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * A snapshot of the virtual host's topology.
@@ -99,6 +101,28 @@ record ActualTopology(
     return markers.isEmpty()
         ? PauseState.NONE
         : PauseState.of(name, markers.keySet(), queue -> requireNonNull(markers.get(queue)));
+  }
+
+  /** Tells whether the counts of the delay queue's own queues may be counts of packs. */
+  boolean packs() {
+    return queues.values().stream().anyMatch(queue -> queue.role() == Role.PACKS);
+  }
+
+  /**
+   * Like {@link #packs()} for one queue, which if it is the client's has other delay queues' packs
+   * too.
+   */
+  boolean mayHoldPacks(String queue, ExpectedTopology expected) {
+    if (!queues.containsKey(queue)) {
+      return false;
+    }
+    if (packs() || !expected.isShared(queue)) {
+      return packs();
+    }
+    Map<String, JsonNode> all = new HashMap<>();
+    Stream.of(queues, otherQueues)
+        .forEach(some -> some.forEach((name, info) -> all.put(name, info.metadata())));
+    return new Inventory(all, bindings).clientsWithPacks().contains(expected.client());
   }
 
   Optional<QueueInfo> anyQueue(String name) {

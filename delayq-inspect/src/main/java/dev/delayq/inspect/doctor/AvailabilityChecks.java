@@ -111,7 +111,7 @@ record AvailabilityChecks(
           Code.MESSAGES_PARKED,
           queue.name(),
           "The parked queue holds "
-              + Text.count(parked, "message")
+              + Text.messages(parked, actual.packs())
               + ". Nothing retries a parked message.",
           "See the errors with 'delayq parked list'. Mend their cause, then use 'delayq parked"
               + " replay' or 'delayq parked discard'.");
@@ -155,7 +155,7 @@ record AvailabilityChecks(
           ready == 0
               ? "The target has no consumer."
               : "The target has no consumer, and "
-                  + Text.count(ready, "due message")
+                  + Text.messages(ready, "due", actual.packs())
                   + " in it."
                   + (suspects == 0
                       ? ""

@@ -66,7 +66,7 @@ final class ConsumerCheck {
         });
   }
 
-  void report(String queue, long ready, Duration watched, Findings findings) {
+  void report(String queue, long ready, boolean packs, Duration watched, Findings findings) {
     suspects.forEach(
         (channel, counts) ->
             findings.add(
@@ -79,7 +79,7 @@ final class ConsumerCheck {
                         channel.equals(WHOLE_QUEUE)
                             ? "A consumer"
                             : "The consumer on channel \"" + channel + "\"",
-                        Text.count(counts.unacked(), "message"),
+                        Text.messages(counts.unacked(), packs),
                         DelayText.format(watched)),
                 "Its handlers hang, or it cannot publish a retry: see the application's health()"
                     + " and a thread dump. Restarting the application returns the messages to the"

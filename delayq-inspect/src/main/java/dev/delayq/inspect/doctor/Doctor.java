@@ -207,7 +207,7 @@ public final class Doctor {
       // In a pause, it is not a slow handler that keeps the ready messages waiting.
       boolean paused = actual.pauses(expected.name()).isPaused();
       long ready = paused ? 0 : target.path("messages_ready").asLong();
-      consumers.report(expected.target(), ready, observe, findings);
+      consumers.report(expected.target(), ready, actual.packs(), observe, findings);
     } else if (consumers.anySuspect()) {
       unchecked.add(
           "a consumer that holds messages. That takes an --observe of "
@@ -218,7 +218,7 @@ public final class Doctor {
       unchecked.add(
           "a consumer that holds messages. It is new, or the broker's rates_mode is none.");
     }
-    strays.report(findings);
+    strays.report(queue -> actual.mayHoldPacks(queue, expected), findings);
     reportHeld(held, actual, nextHops);
   }
 
@@ -232,6 +232,7 @@ public final class Doctor {
             .toList());
     held.report(
         name -> nextHops.refusals(requireNonNull(holders.get(name)), leaders::isLeaderless),
+        name -> actual.mayHoldPacks(name, expected),
         findings);
   }
 

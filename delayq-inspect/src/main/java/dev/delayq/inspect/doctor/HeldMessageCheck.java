@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Finds expired messages that a queue cannot dead-letter. The broker counts them in {@code
@@ -43,17 +44,22 @@ final class HeldMessageCheck {
     return Set.copyOf(suspects.keySet());
   }
 
-  /** Takes, for a queue, what refuses its messages and why. */
-  void report(Function<String, Map<String, String>> refusalsOf, Findings findings) {
+  /** Takes, for a queue, what refuses its messages and why, and whether they may be packs. */
+  void report(
+      Function<String, Map<String, String>> refusalsOf,
+      Predicate<String> packs,
+      Findings findings) {
     suspects.forEach(
-        (queue, counts) -> findings.add(finding(queue, counts, refusalsOf.apply(queue))));
+        (queue, counts) ->
+            findings.add(finding(queue, counts, packs.test(queue), refusalsOf.apply(queue))));
   }
 
-  private static Finding finding(String queue, Counts counts, Map<String, String> refusals) {
+  private static Finding finding(
+      String queue, Counts counts, boolean packs, Map<String, String> refusals) {
     List<String> problem = new ArrayList<>();
     problem.add(
         "A queue holds "
-            + Text.count(counts.last(), "message")
+            + Text.messages(counts.last(), packs)
             + " that it has not been able to forward. Such messages are late, and"
             + " 'delayq status' counts them as held.");
     refusals.values().stream().limit(REFUSALS_SHOWN).forEach(problem::add);

@@ -108,7 +108,8 @@ record NextHops(
     long messages = queue.count("messages_ready") + delayed + queue.messagesDlx();
     long bytes = queue.count("message_bytes_ready") + queue.count("message_bytes_dlx");
     // A classic queue refuses just the message that would take it over a limit.
-    return full(queue, "max-length", messages, "message", queue.isQuorum() ? ACCEPTS_AGAIN : 1)
+    String unit = actual.mayHoldPacks(queue.name(), expected) ? "pack" : "message";
+    return full(queue, "max-length", messages, unit, queue.isQuorum() ? ACCEPTS_AGAIN : 1)
         .or(() -> full(queue, "max-length-bytes", bytes, "byte", ACCEPTS_AGAIN));
   }
 

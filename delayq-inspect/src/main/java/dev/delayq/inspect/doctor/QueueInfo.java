@@ -69,6 +69,7 @@ record QueueInfo(Role role, JsonNode metadata, JsonNode statistics) {
         || role == Role.PARKED
         || role == Role.SUSPECTS
         || role == Role.PARTITION
+        || role == Role.PACKS
         || role == Role.STRAYS;
   }
 

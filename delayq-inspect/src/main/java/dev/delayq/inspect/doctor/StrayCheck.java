@@ -8,6 +8,7 @@ import dev.delayq.inspect.support.Text;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Finds strays that stay. They circle in their queue, so it is suspect until it is seen empty. */
 final class StrayCheck {
@@ -31,7 +32,7 @@ final class StrayCheck {
     suspects.values().removeIf(queue -> count(queue) == 0);
   }
 
-  void report(Findings findings) {
+  void report(Predicate<String> packs, Findings findings) {
     suspects.forEach(
         (name, queue) -> {
           boolean isConsumed = queue.path("consumers").asLong() > 0;
@@ -48,7 +49,7 @@ final class StrayCheck {
               Code.STRAYS_STAY,
               name,
               "The client has %s whose next queue is missing, of any of its delay queues."
-                  .formatted(Text.count(count(queue), "message")),
+                  .formatted(Text.messages(count(queue), packs.test(name))),
               mayBeDropped
                   ? "Look again in a minute: those of a deleted delay queue are dropped after 30s."
                       + " If they stay: "

@@ -41,7 +41,7 @@ class ConsumerCheckTest {
     ConsumerCheck check = new ConsumerCheck(first);
     check.observe(later);
     Findings findings = new Findings();
-    check.report("orders", ready, Duration.ofSeconds(20), findings);
+    check.report("orders", ready, false, Duration.ofSeconds(20), findings);
     return Stream.concat(findings.sorted().stream(), findings.notes().stream())
         .map(Finding::severity)
         .toList();

@@ -30,7 +30,7 @@ class HeldMessageCheckTest {
     held.watch("queue", first);
     Arrays.stream(later).forEach(count -> held.observe(queue -> count));
     Findings findings = new Findings();
-    held.report(queue -> Map.of(), findings);
+    held.report(queue -> Map.of(), queue -> false, findings);
     return findings.sorted().stream().map(Finding::severity).toList();
   }
 }

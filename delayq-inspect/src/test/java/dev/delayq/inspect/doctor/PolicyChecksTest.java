@@ -27,6 +27,12 @@ class PolicyChecksTest {
     "orders.paused/all,      max-length-bytes,   1,       ''",
     "orders.paused/all,      delivery-limit,     5,       WARNING POLICY_LIMITS_DELIVERIES",
     "orders.paused/all,      delayed-retry-type, \"all\", WARNING POLICY_DELAYS_REQUEUES",
+    "orders.packs/all,       message-ttl,        5000,    WARNING POLICY_SHORTENS_TTL",
+    "orders.packs/all,       message-ttl,        10000,   ''",
+    "orders.packs/all,       expires,            60000,   ERROR POLICY_EXPIRES_QUEUE",
+    "orders.packs/all,       max-length,         1000,    WARNING POLICY_LIMITS_LENGTH",
+    "orders.packs/all,       delivery-limit,     5,       WARNING POLICY_LIMITS_DELIVERIES",
+    "orders.packs/all,       overflow,     \"drop-head\", ERROR AT_MOST_ONCE",
     "orders.groups/0/orders, message-ttl,        60000,   WARNING POLICY_SHORTENS_TTL",
     "orders.groups/0/orders, message-ttl,        300000,  ''",
     "orders.groups/0/orders, expires,            60000,   ERROR POLICY_EXPIRES_QUEUE",
@@ -34,7 +40,7 @@ class PolicyChecksTest {
     "orders.groups/0/orders, delivery-limit,     5,       WARNING POLICY_LIMITS_DELIVERIES",
     "orders.groups/0/orders, overflow,     \"drop-head\", ERROR AT_MOST_ONCE"
   })
-  void judgesMarkersAndPartitions(String name, String key, String value, String found) {
+  void judgesMarkersPacksAndPartitions(String name, String key, String value, String found) {
     ExpectedTopology expected = ExpectedTopology.of(DelayQueue.builder().name("orders"));
     ObjectNode queue = Json.object().put("name", name).put("type", "quorum");
     queue.set("arguments", Json.of(expected.queues().getOrDefault(name, Map.of())));

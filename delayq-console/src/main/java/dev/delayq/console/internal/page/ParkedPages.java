@@ -193,6 +193,7 @@ public final class ParkedPages {
           new ParkedLook(
               queue.name(),
               requireNonNullElse(census.parked(queue).value(), 0L),
+              census.parked(queue).packs(),
               answer,
               ParkedQueues.isInDoubt(queue) ? queue.browsing().why() : ""));
     }

@@ -169,7 +169,7 @@ public final class QueuePages {
     for (int i = 1; i < counts.length; i++) {
       bars.add(new Bar(LABELS.get(i), counts[i], "info"));
     }
-    return new Bars(bars);
+    return new Bars(bars, queue.waitQueues().stream().anyMatch(each -> each.messages().packs()));
   }
 
   private Covered<Outcomes> outcomes(String name, Range range, Progress progress) {

@@ -88,9 +88,17 @@ public final class ParkedQueues implements AutoCloseable {
   /** Returns how many are parked, with those that a pass of this console holds. */
   public Count count(Summary queue, Instant asOf) {
     Long counted = queue.parked().value();
-    return counted == null
-        ? queue.parked()
-        : Count.of(place(queue.name()).shelf.count(counted, asOf), "");
+    if (counted == null) {
+      return queue.parked();
+    }
+    Shelf shelf = place(queue.name()).shelf;
+    long count = shelf.count(counted, asOf);
+    return queue.parked().packs()
+        ? shelf
+            .messagesIn(count, asOf)
+            .map(seen -> Count.of(seen, ""))
+            .orElse(new Count(count, "", true))
+        : Count.of(count, "");
   }
 
   /** Starts a pass that might do harm, unless one has begun since the consent was asked for. */

@@ -38,6 +38,9 @@ public final class Passes {
   private final Function<Long, Long> budget;
   private final ReentrantLock turn = new ReentrantLock(true);
 
+  /** Set and read in a turn. A pass then cannot tell how many messages it will read. */
+  private boolean countsPacks;
+
   /** The budget gives the bytes that a snapshot of so many messages may have. */
   Passes(Fleet fleet, String queue, Shelf shelf, Function<Long, Long> budget) {
     this.fleet = fleet;
@@ -172,6 +175,7 @@ public final class Passes {
           "The parked messages of " + queue + " were not read",
           "The console cannot check for a delivery limit: " + summary.browsing().why() + ".");
     }
+    countsPacks = summary.parked().packs();
     Long counted = summary.parked().value();
     if (counted != null) {
       shelf.count(counted, Instant.now());
@@ -208,11 +212,11 @@ public final class Passes {
     boolean read() {
       if (++read % 50 == 0) {
         progress.report(
-            (double) read / Math.max(read, expected),
-            "Read %s of %s parked messages of %s%s"
+            countsPacks ? -1 : (double) read / Math.max(read, expected),
+            "Read %s%s parked messages of %s%s"
                 .formatted(
                     Words.number(read),
-                    Words.number(Math.max(read, expected)),
+                    countsPacks ? "" : " of " + Words.number(Math.max(read, expected)),
                     queue,
                     taken == 0 ? "" : ", and taken " + Words.number(taken)));
       }

@@ -43,6 +43,14 @@ final class Shelf {
     return count;
   }
 
+  /** Turns a count of packs into one of messages, if a recent pass saw all of just those packs. */
+  synchronized Optional<Long> messagesIn(long packs, Instant now) {
+    return snapshot()
+        .filter(any -> !now.isAfter(passEnded.plus(LONGEST_TRUST)))
+        .filter(last -> packs == last.seen() || (packs == last.counted() && packs < last.seen()))
+        .map(Snapshot::seen);
+  }
+
   /**
    * Tells whether to pass now.
    *

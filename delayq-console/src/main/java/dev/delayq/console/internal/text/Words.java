@@ -23,6 +23,11 @@ public final class Words {
     return Text.count(number, thing);
   }
 
+  /** A broker's count, as "1,500 parked messages" or "15 parked packs". */
+  public static String messages(long number, String kind, boolean packs) {
+    return Text.messages(number, kind, packs);
+  }
+
   /** In at most five characters, to fit above a bar on a phone. */
   public static String brief(long number) {
     if (number < 10_000) {

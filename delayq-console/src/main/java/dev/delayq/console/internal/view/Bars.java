@@ -2,8 +2,13 @@ package dev.delayq.console.internal.view;
 
 import java.util.List;
 
-/** A chart of labelled counts. */
-public record Bars(List<Bar> bars) {
+/** A chart of labelled counts, which are of messages or else of packs. */
+public record Bars(List<Bar> bars, boolean packs) {
+
+  public Bars(List<Bar> bars) {
+    this(bars, false);
+  }
+
   /** The tone is a class of the style sheet. */
   public record Bar(String label, long count, String tone) {}
 

@@ -49,12 +49,18 @@ public record QueueRow(
     }
     return new Count(
         known.stream().mapToLong(Long::longValue).sum(),
-        known.size() == counts.size() ? "" : "where they can be counted");
+        known.size() == counts.size() ? "" : "where they can be counted",
+        counts.stream().anyMatch(Count::packs));
   }
 
   public static boolean isPositive(Count count) {
     Long value = count.value();
     return value != null && value > 0;
+  }
+
+  /** Tells whether any of its counts is one of packs. */
+  public boolean showsPacks() {
+    return waiting(List.of(this)).packs() || summary.ready().packs() || parked.packs();
   }
 
   public String name() {

@@ -29,6 +29,24 @@ class ShelfTest {
   }
 
   @Test
+  void aPassTellsTheMessagesInPacksUntilTheCountChangesOrItIsOld() {
+    assertThat(shelf.messagesIn(3, at(0))).isEmpty();
+    pass(3, 250);
+
+    assertThat(shelf.messagesIn(shelf.count(0, at(4)), at(4))).contains(250L);
+    assertThat(shelf.messagesIn(shelf.count(3, at(20)), at(20))).contains(250L);
+    assertThat(shelf.messagesIn(4, at(20))).isEmpty();
+    assertThat(shelf.messagesIn(3, at(700))).isEmpty();
+  }
+
+  @Test
+  void aPassThatSawTooFewTellsNothingOfPacks() {
+    pass(3, 2);
+
+    assertThat(shelf.messagesIn(3, at(20))).isEmpty();
+  }
+
+  @Test
   void aCountThatAPassMayHaveSpoiltIsNotShown() {
     shelf.count(100, at(0));
     shelf.begin(new Progress(), at(0));

@@ -17,13 +17,20 @@ import java.util.function.Supplier;
  */
 public record BacklogGauges(String name, Supplier<Optional<DelayQueue>> queue) {
 
+  /** Prometheus keeps one description for all the queues, so it cannot say which of them pack. */
+  private static final String OR_PACKS = ", or packs if the queue packs";
+
   public void register(MeterRegistry registry) {
     gauge(
         registry,
         "delayq.backlog.ready",
-        "Due messages that wait for a consumer",
+        "Due messages that wait for a consumer" + OR_PACKS,
         read(Backlog::ready));
-    gauge(registry, "delayq.backlog.parked", "Messages that are parked now", read(Backlog::parked));
+    gauge(
+        registry,
+        "delayq.backlog.parked",
+        "Messages that are parked now" + OR_PACKS,
+        read(Backlog::parked));
     gauge(
         registry,
         "delayq.backlog.consumers",
