@@ -37,6 +37,14 @@ record NewRow(
           "delay_millis",
           "written_at");
 
+  // Every call needs these, in the application's transaction.
+  private static final String COLUMN_NAMES = String.join(", ", COLUMNS);
+  private static final String PLACEHOLDERS = Sql.placeholders(COLUMNS.size() - 1);
+  private static final String OVERWRITE =
+      Stream.concat(Stream.of("id"), COLUMNS.stream())
+          .map(column -> column + " = EXCLUDED." + column)
+          .collect(joining(", ", " ON CONFLICT (key_lock) DO UPDATE SET key_lock = NULL, ", ""));
+
   /** Writes in the application's transaction, or in one of its own if that has none. */
   void append(Connection connection, Schema schema) throws SQLException {
     Sql sql = new Sql(connection, Dialect.of(connection), LONGEST_WAIT_SECONDS);
@@ -51,7 +59,8 @@ record NewRow(
 
   /** Takes no lock. */
   int insert(Sql sql, Schema schema) throws SQLException {
-    return sql.update(insertion(sql, schema, "", ""), values().toArray());
+    String hash = key == null ? null : Lane.keyHash(lane.queue(), key);
+    return sql.update(insertion(sql, schema, "", ""), values(hash).toArray());
   }
 
   private int lockAndInsert(Sql sql, Schema schema, String key) throws SQLException {
@@ -73,37 +82,35 @@ record NewRow(
    */
   private int lockAndInsertInPlace(Sql sql, Schema schema, String hash) throws SQLException {
     String lock =
-        "INSERT INTO %s (key_lock, lane, queue_name, route, is_cancel, call_bytes, call_size,"
+        "INSERT INTO "
+            + schema.calls()
+            + " (key_lock, lane, queue_name, route, is_cancel, call_bytes, call_size,"
             + " written_at) VALUES (?, 0, '', '', FALSE, '', 0, 0); ";
-    String overwrite =
-        Stream.concat(Stream.of("id"), COLUMNS.stream())
-            .map(column -> column + " = EXCLUDED." + column)
-            .collect(joining(", ", " ON CONFLICT (key_lock) DO UPDATE SET key_lock = NULL, ", ""));
     List<@Nullable Object> values = new ArrayList<>(List.of(hash, hash));
-    values.addAll(values());
+    values.addAll(values(hash));
     return sql.update(
-        lock.formatted(schema.calls()) + insertion(sql, schema, "key_lock, ", "?, ") + overwrite,
-        values.toArray());
+        lock + insertion(sql, schema, "key_lock, ", "?, ") + OVERWRITE, values.toArray());
   }
 
   private static String insertion(Sql sql, Schema schema, String column, String value) {
-    return "INSERT INTO %s (%s%s) VALUES (%s%s, %s)"
-        .formatted(
-            schema.calls(),
-            column,
-            String.join(", ", COLUMNS),
-            value,
-            Sql.placeholders(COLUMNS.size() - 1),
-            sql.dialect().now());
+    String into = schema.calls() + " (" + column + COLUMN_NAMES + ")";
+    return "INSERT INTO "
+        + into
+        + " VALUES ("
+        + value
+        + PLACEHOLDERS
+        + ", "
+        + sql.dialect().now()
+        + ")";
   }
 
-  private List<@Nullable Object> values() {
+  private List<@Nullable Object> values(@Nullable String hash) {
     return Arrays.asList(
         lane.id(),
         lane.queue(),
         lane.route(),
         key,
-        key == null ? null : Lane.keyHash(lane.queue(), key),
+        hash,
         isCancel,
         call,
         call.length,
