@@ -65,6 +65,31 @@ class SmokeIT {
   }
 
   @Test
+  void everyRowOfAnOutboxIsHandledAndNoneEarly(@TempDir Path out) throws Exception {
+    Main main =
+        CommandLine.populateCommand(
+            new Main(),
+            "--rounds=1",
+            "--scale=0.001",
+            "--out=" + out,
+            "--only=commits",
+            "--peers=delayq-packed-outbox,db-scheduler");
+
+    Results results;
+    try (LocalNode node = TestBrokers.privateNode().start()) {
+      results = main.run(node.uri());
+    }
+
+    assertThat(out.resolve("results.md"))
+        .content(UTF_8)
+        .contains("| delayq-packed-outbox | db-scheduler |")
+        .doesNotContain("failed");
+    assertThat(results.of(Metric.COMMITS).values())
+        .hasSize(2)
+        .allMatch(series -> series.early() == 0);
+  }
+
+  @Test
   void manyKindsShareAClientAndNoTroubleLosesAMessage(@TempDir Path out) throws Exception {
     Main main =
         CommandLine.populateCommand(

@@ -66,7 +66,11 @@ public final class DeliveryRecorder {
 
   /** Counts from when the first message fell due, so that the delay itself is left out. */
   public synchronized double perSecond() {
-    return due.length * 1e9 / (lastHandled - Arrays.stream(due).min().orElseThrow());
+    return perSecondSince(Arrays.stream(due).min().orElseThrow());
+  }
+
+  public synchronized double perSecondSince(long nanoTime) {
+    return due.length * 1e9 / (lastHandled - nanoTime);
   }
 
   /** Returns the lateness in microseconds, with zero for an early message. */

@@ -7,8 +7,8 @@ public enum Metric {
   ROUND("One round delay (30 min): scheduled to handled per second"),
   KEYED("Keyed and unkeyed: scheduled to handled per second"),
   DAY("Random delays within a day: scheduled to handled per second"),
-  COMMITS(
-      "Random delays within a day, with keys, in transactions: committed to handled per second"),
+  COMMITS("Keyed rows with random delays within a day: committed to handled per second"),
+  WRITES("Keyed rows with random delays within a day: written and handled per second"),
   LATENESS_P50("Random 0.1–10 s at 500 a second: p50 lateness, ms"),
   LATENESS_P99("Random 0.1–10 s at 500 a second: p99 lateness, ms"),
   LATENESS_MAX("Random 0.1–10 s at 500 a second: greatest lateness, ms"),

@@ -31,6 +31,8 @@ record Ratio(Metric metric, Peer peer, Peer other) {
           new Ratio(Metric.DAY, DELAYQ_PACKED, REDISSON),
           new Ratio(Metric.COMMITS, DELAYQ_OUTBOX, DB_SCHEDULER),
           new Ratio(Metric.COMMITS, DELAYQ_PACKED_OUTBOX, DB_SCHEDULER),
+          new Ratio(Metric.WRITES, DELAYQ_OUTBOX, DB_SCHEDULER),
+          new Ratio(Metric.WRITES, DELAYQ_PACKED_OUTBOX, DB_SCHEDULER),
           new Ratio(Metric.LATENESS_P99, DELAYQ, BINARY),
           new Ratio(Metric.LATENESS_P99, DELAYQ_10MS, BINARY),
           new Ratio(Metric.MIXED_P99, DELAYQ_PACKED, REDISSON),

@@ -6,6 +6,7 @@ import dev.delayq.bench.measure.DelayPlan;
 import dev.delayq.bench.measure.DeliveryRecorder;
 import dev.delayq.bench.measure.Pacer;
 import dev.delayq.bench.measure.PendingConfirms;
+import dev.delayq.bench.measure.Sample;
 import dev.delayq.bench.measure.TestMessage;
 import dev.delayq.bench.measure.Timeouts;
 import dev.delayq.bench.peer.PeerQueue;
@@ -85,14 +86,19 @@ final class LoadGenerator {
   /** Sends as fast as possible while a consumer runs. */
   static DeliveryRecorder unthrottled(PeerQueue queue, DelayPlan plan, int messages)
       throws Exception {
-    return deliver(
-        queue,
-        messages,
-        (recorder, i) -> {
-          long due = System.nanoTime() + plan.delay(i) * 1_000_000 / plan.divisor();
-          return queue.send(recorder.expect(i, due), plan.delay(i));
-        },
-        () -> {});
+    return deliver(queue, messages, atOnce(queue, plan), () -> {});
+  }
+
+  /** Stores all messages, and then times a consumer from its start until it has handled them. */
+  static Sample storedFirst(PeerQueue queue, DelayPlan plan, int messages) throws Exception {
+    DeliveryRecorder recorder = new DeliveryRecorder(messages);
+    store(recorder, messages, atOnce(queue, plan));
+    long start = System.nanoTime();
+    Closeable consumer = queue.consume(recorder::handle);
+    try (consumer) {
+      recorder.awaitAll(LOSS_TIMEOUT);
+    }
+    return recorder.sample(recorder.perSecondSince(start));
   }
 
   /** Sends at a fixed rate. A message's delay counts from when it should have been sent. */
@@ -137,16 +143,28 @@ final class LoadGenerator {
     return rate;
   }
 
+  private static Sender atOnce(PeerQueue queue, DelayPlan plan) {
+    return (recorder, i) -> {
+      long due = System.nanoTime() + plan.delay(i) * 1_000_000 / plan.divisor();
+      return queue.send(recorder.expect(i, due), plan.delay(i));
+    };
+  }
+
+  private static void store(DeliveryRecorder recorder, int messages, Sender sender)
+      throws Exception {
+    PendingConfirms confirms = new PendingConfirms();
+    for (int i = 0; i < messages; i++) {
+      confirms.add(sender.send(recorder, i));
+    }
+    confirms.await();
+  }
+
   private static DeliveryRecorder deliver(
       PeerQueue queue, int messages, Sender sender, Runner.Step whenStored) throws Exception {
     DeliveryRecorder recorder = new DeliveryRecorder(messages);
     Closeable consumer = queue.consume(recorder::handle);
     try (consumer) {
-      PendingConfirms confirms = new PendingConfirms();
-      for (int i = 0; i < messages; i++) {
-        confirms.add(sender.send(recorder, i));
-      }
-      confirms.await();
+      store(recorder, messages, sender);
       whenStored.run();
       recorder.awaitAll(LOSS_TIMEOUT);
     }

@@ -31,6 +31,9 @@ record Throughput(Runner runner) {
 
   private static final Duration STEADY = Duration.ofSeconds(10);
 
+  private static final List<Peer> ON_POSTGRES =
+      List.of(Peer.DELAYQ_OUTBOX, Peer.DELAYQ_PACKED_OUTBOX, DB_SCHEDULER);
+
   private interface Load {
     Sample run(PeerQueue queue, DelayPlan plan, int messages) throws Exception;
   }
@@ -80,12 +83,16 @@ record Throughput(Runner runner) {
             Peer.DELAYQ_HOLDING,
             BINARY,
             DB_SCHEDULER,
-            REDISSON));
+            REDISSON),
+        Throughput::deliveryRate);
   }
 
   void commits() {
-    compareOverADay(
-        Metric.COMMITS, List.of(Peer.DELAYQ_OUTBOX, Peer.DELAYQ_PACKED_OUTBOX, DB_SCHEDULER));
+    compareOverADay(Metric.COMMITS, ON_POSTGRES, LoadGenerator::storedFirst);
+  }
+
+  void writes() {
+    compareOverADay(Metric.WRITES, ON_POSTGRES, Throughput::deliveryRate);
   }
 
   void burst() {
@@ -103,7 +110,8 @@ record Throughput(Runner runner) {
         Metric.BURST,
         plan,
         List.of(DELAYQ, Peer.DELAYQ_PACKED, PLAIN),
-        (peer, queue) -> warmUp(queue, DelayPlan.inRealTime(List.of(100L))),
+        (peer, queue) ->
+            warmUp(queue, DelayPlan.inRealTime(List.of(100L)), Throughput::deliveryRate),
         (peer, queue) -> {
           if (runner.hasThirdsOfRounds(2, Metric.BURST, peer)) {
             return; // A round can take a minute.
@@ -119,23 +127,25 @@ record Throughput(Runner runner) {
   }
 
   void compareSteadily(Metric metric, List<Peer> peers, Check check) {
-    compareSteadily(metric, DelayPlan.divided(HALF_AN_HOUR), peers, check);
+    compareSteadily(
+        metric, DelayPlan.divided(HALF_AN_HOUR), peers, Throughput::deliveryRate, check);
   }
 
-  private void compareOverADay(Metric metric, List<Peer> peers) {
+  private void compareOverADay(Metric metric, List<Peer> peers, Load load) {
     List<Long> delays = DelayPlan.random(runner.scaled(10_000), 1, Duration.ofDays(1).toMillis());
-    compareSteadily(metric, DelayPlan.divided(delays), peers, Check.NONE);
+    compareSteadily(metric, DelayPlan.divided(delays), peers, load, Check.NONE);
   }
 
   /** Sizes each round by the peer's last rate, and repeats one that was too short to be steady. */
-  private void compareSteadily(Metric metric, DelayPlan plan, List<Peer> peers, Check check) {
+  private void compareSteadily(
+      Metric metric, DelayPlan plan, List<Peer> peers, Load load, Check check) {
     double seconds = STEADY.toSeconds() * runner.scale();
     Map<Peer, Double> rates = new EnumMap<>(Peer.class);
     runner.compare(
         metric,
         plan,
         peers,
-        (peer, queue) -> rates.put(peer, warmUp(queue, plan)),
+        (peer, queue) -> rates.put(peer, warmUp(queue, plan, load)),
         (peer, queue) -> {
           int messages;
           Sample rate;
@@ -143,7 +153,7 @@ record Throughput(Runner runner) {
           do {
             began = Instant.now();
             messages = (int) Math.ceil(requireNonNull(rates.get(peer)) * seconds * 1.2);
-            rate = deliveryRate(queue, plan, messages);
+            rate = load.run(queue, plan, messages);
             rates.merge(peer, rate.value(), Math::max);
           } while (messages < rate.value() * seconds);
           runner.record(metric, peer, rate);
@@ -152,12 +162,12 @@ record Throughput(Runner runner) {
   }
 
   /** Returns the highest rate of rounds that take about two seconds each. */
-  private double warmUp(PeerQueue queue, DelayPlan plan) throws Exception {
+  private double warmUp(PeerQueue queue, DelayPlan plan, Load load) throws Exception {
     long end = System.nanoTime() + (long) (WARM_UP.toNanos() * runner.scale());
     double rate = 0;
     do {
       int messages = runner.scaled((int) Math.max(5_000, 2 * rate));
-      rate = Math.max(rate, deliveryRate(queue, plan, messages).value());
+      rate = Math.max(rate, load.run(queue, plan, messages).value());
     } while (System.nanoTime() - end < 0);
     return rate;
   }

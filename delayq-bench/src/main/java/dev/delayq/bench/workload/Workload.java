@@ -12,6 +12,7 @@ public enum Workload {
   KEYED,
   DAY,
   COMMITS,
+  WRITES,
   LATENESS,
   STEADY,
   MIXED,
@@ -35,6 +36,7 @@ public enum Workload {
       case KEYED -> new Throughput(runner).keyed();
       case DAY -> new Throughput(runner).day();
       case COMMITS -> new Throughput(runner).commits();
+      case WRITES -> new Throughput(runner).writes();
       case LATENESS -> new Lateness(runner).withoutBacklog();
       case STEADY -> new Lateness(runner).atAHighRate();
       case MIXED -> new Lateness(runner).mixedAtAHighRate();
