@@ -209,7 +209,7 @@ public interface DelayQueue extends AutoCloseable {
   void close();
 
   /**
-   * What is due and not done.
+   * What is due and not done. A {@linkplain Builder#packing pack} counts as one.
    *
    * @param ready how many messages wait for a consumer
    * @param parked how many were given up on

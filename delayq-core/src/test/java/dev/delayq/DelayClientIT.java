@@ -176,6 +176,26 @@ class DelayClientIT {
   }
 
   @Test
+  void mixedPacksWhoseQueueIsMissingBringItBack() throws Exception {
+    DelayQueue queue = open(test.clientBuilder()).queue("orders", DelayQueue.Builder::packing);
+    List<String> texts = IntStream.range(0, 500).mapToObj(Integer::toString).toList();
+    test.channel().queueDelete("orders.packs/all");
+
+    Eventually.all(
+        texts.stream()
+            .map(
+                text ->
+                    queue.scheduleAsync(Message.of(text), ofMillis(1_000 + Long.parseLong(text))))
+            .toList());
+
+    Eventually.holds(
+        () ->
+            assertThat(test.exists("orders.packs/all") && test.depth("orders.packs/all") > 0)
+                .isTrue());
+    test.consume(queue).awaitAll(texts);
+  }
+
+  @Test
   void straysThatAreNotOursAreKeptAndHoldUpNoOtherAndNoQueuesHealth() throws Exception {
     DelayClient client = open(test.clientBuilder());
     DelayQueue queue = client.queue("orders");

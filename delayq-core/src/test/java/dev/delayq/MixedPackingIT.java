@@ -3,6 +3,7 @@ package dev.delayq;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -73,7 +74,7 @@ class MixedPackingIT {
       assertThat(delivery.routingKey()).isEqualTo("to " + number);
     }
     assertThat(handler.texts()).doesNotHaveDuplicates();
-    assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isLessThan(5_000);
+    assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isLessThan(2_500);
     assertThat(queue.stats().countsPacks()).isTrue();
   }
 
@@ -108,17 +109,68 @@ class MixedPackingIT {
   }
 
   @Test
-  void aPackThatNoClientTakesReachesTheTargetAndAConsumerWithoutPackingSendsItOn()
-      throws Exception {
-    DelayQueue queue = test.open();
+  void packsThatWaitAreMovedOnAfterPackingIsTurnedOff() throws Exception {
+    DelayQueue producer =
+        test.open(Fixture.watchful(test.builder().packing().lateAfter(ofMillis(1))));
     schedule(10, i -> ofMillis(1_000 + 100 * i));
-    Eventually.holds(() -> assertThat(test.depth(test.name)).isOne());
+    assertThat(Fixture.awaitProblem(producer, Health.Kind.NO_CONSUMER))
+        .contains(packs, "it has 1;");
+    assertThat(producer.admin().purgeReady()).isZero();
+    Recorder handler = test.recorder();
 
-    Recorder handler = test.consume(queue);
+    ConsumerHandle consumer = test.open().consume(handler);
 
     assertThat(handler.await(10)).hasSize(10);
-    assertThat(test.channel().consumerCount(packs)).isOne();
-    assertThat(queue.stats().countsPacks()).isTrue();
+    consumer.close();
+    Eventually.holds(() -> assertThat(test.channel().consumerCount(packs)).isZero());
+  }
+
+  @Test
+  void noMixedPackIsMadeForAConsumerThatWouldNotMoveItOn() throws Exception {
+    test.consume(test.open());
+    DelayQueue producer = test.open(test.builder().packing());
+
+    Eventually.all(
+        IntStream.range(0, 300)
+            .mapToObj(
+                i -> producer.scheduleAsync(Message.of("m"), ofMinutes(i % 2 + 1).plusHours(1)))
+            .toList());
+
+    assertThat(producer.stats().waitingByQueue().get(test.name + ".wait.1h")).isZero();
+  }
+
+  @Test
+  void aConsumerThatMeetsAPackBeginsToMoveMixedOnesOn() throws Exception {
+    Recorder handler = test.consume(test.open());
+    schedule(10, i -> ofMillis(1_000 + 100 * i));
+
+    schedule(2, i -> Duration.ZERO);
+
+    assertThat(handler.await(12)).hasSize(12);
+  }
+
+  @Test
+  void membersKeepThePrecisionOfTheirProducer() {
+    Recorder handler = test.consume(test.open(test.builder().packing().precision(ofMinutes(1))));
+
+    schedule(4, i -> ofMillis(i < 2 ? 1_300 : 1_700));
+
+    handler.await(4);
+    assertThat(test.open().stats().waitingByQueue()).doesNotContainKey(test.name + ".wait.1m");
+  }
+
+  @Test
+  void aWaitQueueThatCannotBeUsedHoldsUpOnlyItsOwnMembers() throws Exception {
+    String broken = test.name + ".wait.700ms";
+    test.channel().queueDeclare(broken, true, false, false, Map.of());
+    schedule(4, i -> ofMillis(i < 2 ? 1_700 : 1_000));
+    Recorder handler = test.consume(test.open(test.builder().packing()));
+
+    handler.awaitAll(List.of("2", "3"));
+    // Their time runs out at the back of the queue, and then they need no wait queue.
+    handler.awaitAll(List.of("0", "1"));
+
+    assertThat(handler.texts()).doesNotHaveDuplicates();
   }
 
   @Test
@@ -130,9 +182,11 @@ class MixedPackingIT {
     Instant arrived = Instant.now();
     Eventually.passes(arrived.plusSeconds(4));
 
-    test.consume(test.open(test.builder().packing()));
+    DelayQueue queue = test.open(test.builder().packing());
+    test.consume(queue);
 
-    Eventually.holds(() -> assertThat(test.depth(test.name + ".wait.1h")).isOne());
+    Eventually.holds(
+        () -> assertThat(queue.stats().waitingByQueue()).containsEntry(test.name + ".wait.1h", 1L));
     long stayed = Duration.between(arrived, Instant.now()).toMillis();
     GetResponse next = test.take(test.name + ".wait.1h");
     assertThat(MixedPack.entries(new InboundMessage("", next.getProps(), next.getBody(), false)))
@@ -177,7 +231,7 @@ class MixedPackingIT {
 
     assertThat(handler.await(2_000).stream().filter(call -> call.delivery().attempt() == 2))
         .hasSize(500);
-    assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isLessThan(1_000);
+    assertThat(proxy.seen(TcpProxy.Point.PUBLISH)).isLessThan(500);
   }
 
   @Test
@@ -220,7 +274,7 @@ class MixedPackingIT {
   void purgeAndDeleteTakeThePacksBetweenTheirSteps() throws Exception {
     schedule(10, i -> ofMillis(1_000 + 100 * i));
     DelayQueue queue = test.open();
-    Eventually.holds(() -> assertThat(test.depth(packs) + test.depth(test.name)).isOne());
+    Eventually.holds(() -> assertThat(test.depth(packs)).isOne());
 
     assertThat(queue.admin().purge()).isOne();
     queue.admin().delete();

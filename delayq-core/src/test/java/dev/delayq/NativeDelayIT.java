@@ -40,6 +40,26 @@ class NativeDelayIT {
   }
 
   @Test
+  void delaysWithinOneStepOfThePrecisionShareAPack() {
+    TcpProxy proxy = test.proxy();
+    DelayQueue queue =
+        test.open(test.builderThrough(proxy).nativeDelay().packing().precision(ofSeconds(1)));
+    Recorder handler = test.recorder();
+    queue.consumer().withoutEarlyGuard().start(handler);
+    queue.schedule("reads the clock", ofMillis(1));
+    long before = proxy.seen(TcpProxy.Point.PUBLISH);
+
+    Eventually.all(
+        IntStream.range(0, 2_000)
+            .mapToObj(i -> queue.scheduleAsync(Message.of("m"), ofMillis(500 + i)))
+            .toList());
+
+    assertThat(handler.await(2_001)).hasSize(2_001);
+    assertThat(proxy.seen(TcpProxy.Point.PUBLISH) - before).isLessThan(1_000);
+    assertThat(queue.stats().waitingByQueue()).containsOnlyKeys(test.name + ".packs/all");
+  }
+
+  @Test
   void theTargetHoldsMessagesAndRetriesWithNoWaitQueue() throws Exception {
     DelayQueue queue = test.open(nativeDelay());
     Recorder handler = failingOnce();

@@ -15,11 +15,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A broker that the application may not configure. */
 @Tag("slow")
@@ -34,6 +37,25 @@ class ProvisionedIT {
     node = Brokers.administered();
     virtualHost = test.useOwnVirtualHost();
     node.ctl("add_user", test.name, "pw");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void mixedDelaysArriveWhetherOrNotTheDefinitionsHavePacking(boolean have) throws Exception {
+    provision((have ? test.builder().packing() : test.builder()).definitions(ofSeconds(2)));
+    DelayQueue queue = test.open(restricted().provisionedUpTo(ofSeconds(2)).packing());
+    Recorder handler = test.consume(queue);
+
+    Eventually.all(
+        IntStream.range(0, 500)
+            .mapToObj(i -> queue.scheduleAsync(Message.of("m"), ofMillis(1_000 + i)))
+            .toList());
+
+    assertThat(handler.await(500)).hasSize(500);
+    assertThat(queue.stats().countsPacks()).isEqualTo(have);
+    assertThat(Logs.mentioning(test.name).toString().contains("Only equal delays"))
+        .isEqualTo(!have);
+    assertThat(queue.health().problems()).isEmpty();
   }
 
   @Test

@@ -179,8 +179,9 @@ final class ApplicationFleet implements Fleet {
     return new Summary(
         name,
         Count.of(null, why),
-        Count.of(target.map(Backlog::ready).orElse(null), whyNoTarget),
-        Count.of(parked.orElse(null), toExchange ? why : unseen),
+        Count.of(target.map(Backlog::ready).orElse(null), whyNoTarget)
+            .withPacks(OpenQueues.packs(queue)),
+        Count.of(parked.orElse(null), toExchange ? why : unseen).withPacks(OpenQueues.packs(queue)),
         Count.of(target.map(backlog -> (long) backlog.consumers()).orElse(null), whyNoTarget),
         Count.of(null, why),
         new Pauses(

@@ -26,9 +26,6 @@ import org.jspecify.annotations.Nullable;
 final class TtlDividingFactory extends ConnectionFactory {
   private static final String TTL = "x-message-ttl";
 
-  /** Its TTL is no delay, but how long a pack waits for a client to pack it again. */
-  private static final String PACKS_QUEUE = ".packs/all";
-
   private final DelayPlan plan;
 
   TtlDividingFactory(DelayPlan plan) {
@@ -59,7 +56,6 @@ final class TtlDividingFactory extends ConnectionFactory {
       arguments[properties] = divide((AMQP.BasicProperties) arguments[properties]);
     } else if (method.getName().equals("queueDeclare")
         && method.getParameterCount() == 5
-        && !String.valueOf(arguments[0]).endsWith(PACKS_QUEUE)
         && arguments[4] instanceof Map<?, ?> given) {
       arguments[4] = divide(given);
     }

@@ -108,6 +108,7 @@ class PacksIT extends BrokerTestBase {
     vhost.client(DelayQueue.Builder::packing).close();
     vhost.awaitStatistics();
     publish(PACKS);
+    vhost.eventually(DOCTOR, run -> assertThat(run.out()).contains("No client moves packs"));
     Run purge = vhost.run("purge orders --own-wait-queues --yes --json").ok();
     assertThat(purge.json().required("purged").asLong()).isEqualTo(1);
     assertThat(purge.json().required("countsPacks").asBoolean()).isTrue();

@@ -140,7 +140,7 @@ public final class BacklogWatch {
                   .formatted(
                       Text.quote(context.settings().target().name()),
                       Text.of(target.oldest()),
-                      target.ready())));
+                      target.ready() + (context.settings().packing() ? " packs" : ""))));
     }
     return problems;
   }

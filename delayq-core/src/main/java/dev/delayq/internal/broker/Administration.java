@@ -3,6 +3,7 @@ package dev.delayq.internal.broker;
 import dev.delayq.internal.format.InboundMessage;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Counts, purges, deletes and browses queues. */
@@ -36,6 +37,11 @@ public interface Administration {
   /** False also if the broker cannot be asked whether the queue exists. */
   default boolean isKnownToLack(String queue) {
     return depths(List.of(queue)).isEmpty();
+  }
+
+  /** Is empty if the queue is missing, and also if this client cannot be told of it. */
+  default Optional<Depth> depthIfKnown(String queue) {
+    return Optional.ofNullable(depths(List.of(queue)).get(queue));
   }
 
   long purge(List<String> queues);

@@ -62,7 +62,7 @@ final class DefaultDelayQueue implements DelayQueue {
     Transport transport = client.transport();
     this.client = client;
     this.context = new QueueContext(client, topology, Layout.of(topology));
-    this.packing = new Packing(context);
+    this.packing = new Packing(context, description.lateAfter());
     Publishing publisher = packing.publisher();
     this.pausing = new Pausing(context);
     this.backlog = new BacklogWatch(context, description.lateAfter(), pausing::paused);
@@ -106,12 +106,11 @@ final class DefaultDelayQueue implements DelayQueue {
     DefaultDelayQueue queue =
         new DefaultDelayQueue(client, access.topology(), access.keys(), description);
     client.declareOrClose(
-        Stream.concat(
-                queue.context.layout().essentials().stream(),
-                access.topology().forPacking().stream())
+        Stream.concat(queue.context.layout().essentials().stream(), queue.packing.needs().stream())
             .distinct()
             .toList());
     queue.backlog.start();
+    queue.packing.start();
     if (queue.recorder != null) {
       client.keep(queue.recorder);
       client.report(queue.recorder::problems);
@@ -127,8 +126,8 @@ final class DefaultDelayQueue implements DelayQueue {
   Whereabouts whereabouts() {
     boolean toExchange = context.settings().target().isExchange();
     return client.transport() instanceof RabbitTransport rabbit
-        ? rabbit.whereabouts(toExchange)
-        : new Whereabouts("", "", toExchange);
+        ? rabbit.whereabouts(toExchange, context.settings().packing())
+        : new Whereabouts("", "", toExchange, false);
   }
 
   @Override

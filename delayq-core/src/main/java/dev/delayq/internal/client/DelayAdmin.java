@@ -214,7 +214,7 @@ record DelayAdmin(
     return context.transport().administration();
   }
 
-  /** In the order in which messages travel, so that one on the move is met further on. */
+  /** In the order in which messages travel, so that most on the move are met further on. */
   private List<String> waitingAndReady() {
     List<String> queues = new ArrayList<>(context.layout().waitQueueNames());
     if (context.settings().ownsTarget() && mayHave(context.names().packs())) {

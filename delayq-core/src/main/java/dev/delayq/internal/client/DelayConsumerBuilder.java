@@ -173,10 +173,10 @@ final class DelayConsumerBuilder implements ConsumerBuilder {
                   new DelayProcessor(context, ledger, options(from, handler)),
                   context.settings().packing());
           if (!hasGroupLimits()) {
-            return subscribe(plan, packing.around(processor, from), null);
+            return packing.consume(from, processor, whole -> subscribe(plan, whole, null));
           }
           Groups groups = new Groups(context, plan, processor, groupConcurrency, groupRate);
-          return subscribe(groups.plan(), packing.around(groups, from), null);
+          return packing.consume(from, groups, whole -> subscribe(groups.plan(), whole, null));
         });
   }
 

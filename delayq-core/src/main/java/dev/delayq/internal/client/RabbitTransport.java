@@ -108,8 +108,8 @@ final class RabbitTransport implements Transport {
     return started != null ? started : startKeys(topology);
   }
 
-  Whereabouts whereabouts(boolean toExchange) {
-    return new Whereabouts(client.cluster(), client.virtualHost(), toExchange);
+  Whereabouts whereabouts(boolean toExchange, boolean packs) {
+    return new Whereabouts(client.cluster(), client.virtualHost(), toExchange, packs);
   }
 
   @Override

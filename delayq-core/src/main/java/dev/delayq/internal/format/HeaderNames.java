@@ -39,6 +39,9 @@ public final class HeaderNames {
   static final String PARKED_AT = "delayq-parked-at";
   static final String PARKED_FROM = "delayq-parked-from";
 
+  /** The precision of a mixed pack's producer, in milliseconds. */
+  public static final String PRECISION = "delayq-precision";
+
   /** A time of the broker's clock by which the step of a mixed pack had ended. */
   public static final String STEP_ENDED = "delayq-step-ended";
 

@@ -2,6 +2,7 @@ package dev.delayq.internal.layout;
 
 import dev.delayq.Route;
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.InboundMessage;
@@ -26,10 +27,16 @@ final class ClockLayout implements Layout {
   private final Topology topology;
   private final DelaySettings settings;
   private final Destination destination;
+  private final DelayUnit precision;
   private final WaitQueues waitQueues;
   private volatile @Nullable Recent recent;
 
   ClockLayout(Topology topology, Destination destination) {
+    this(topology, destination, topology.settings().precision());
+  }
+
+  ClockLayout(Topology topology, Destination destination, DelayUnit precision) {
+    this.precision = precision;
     this.topology = topology;
     this.settings = topology.settings();
     this.destination = destination;
@@ -41,7 +48,7 @@ final class ClockLayout implements Layout {
     long delay = timing.delayAt(now);
     Recent last = recent;
     if (last == null || last.delayMillis() != delay || last.hasRoutingKey() != hasRoutingKey) {
-      RoutePlanner.Plan plan = RoutePlanner.plan(delay, settings.precision());
+      RoutePlanner.Plan plan = RoutePlanner.plan(delay, precision);
       last = new Recent(delay, hasRoutingKey, routeOf(plan, hasRoutingKey));
       recent = last;
     }
@@ -50,12 +57,12 @@ final class ClockLayout implements Layout {
 
   @Override
   public Layout backTo(String queue) {
-    return new ClockLayout(topology, Destination.queue(queue));
+    return new ClockLayout(topology, Destination.queue(queue), precision);
   }
 
   @Override
   public List<DeclarationGroup> waitQueuesUpTo(long longestMillis) {
-    return RoutePlanner.stepsUpTo(longestMillis, settings.precision()).stream()
+    return RoutePlanner.stepsUpTo(longestMillis, precision).stream()
         .map(waitQueues::queue)
         .toList();
   }

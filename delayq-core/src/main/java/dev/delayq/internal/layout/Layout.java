@@ -1,5 +1,7 @@
 package dev.delayq.internal.layout;
 
+import dev.delayq.internal.format.DelayUnit;
+import dev.delayq.internal.format.Destination;
 import dev.delayq.internal.format.InboundMessage;
 import java.util.List;
 
@@ -16,6 +18,13 @@ public interface Layout {
     Layout clock = new ClockLayout(topology, settings.target());
     String single = settings.singleWaitQueue();
     return single == null ? clock : new SingleQueueLayout(single, topology, clock);
+  }
+
+  /**
+   * Returns the default layout, whatever the topology's settings say of another or of precision.
+   */
+  static Layout ofWaitQueues(Topology topology, String queue, DelayUnit precision) {
+    return new ClockLayout(topology, Destination.queue(queue), precision);
   }
 
   /** Returns the route of a message that is published now, with or without a routing key. */

@@ -25,9 +25,6 @@ public final class Topology {
   /** What no consumer takes from a partition then goes back, so one with no limits gets it. */
   private static final Duration PARTITION_TTL = Duration.ofMinutes(5);
 
-  /** A pack that no client takes goes on to the target, where every consumer and count sees it. */
-  private static final Duration PACKS_TTL = Duration.ofSeconds(10);
-
   private final DelaySettings settings;
   private final ResourceNames names;
   private final WaitQueues own;
@@ -83,7 +80,7 @@ public final class Topology {
     return stream(names.history(), Role.HISTORY, settings.historyAge());
   }
 
-  /** Returns what a client with packing needs from the start. */
+  /** Returns the queue of packs with its bindings, if the client has packing. */
   public List<DeclarationGroup> forPacking() {
     return settings.packing() ? needsOf(Destination.queue(names.packs())) : List.of();
   }
@@ -203,12 +200,7 @@ public final class Topology {
     if (destination.isExchange()) {
       group.add(Declaration.Exchange.theirs(name));
     } else if (name.equals(names.packs())) {
-      group.add(
-          QueueArguments.quorum()
-              .ttl(PACKS_TTL)
-              .deadLetter("", settings.target().name())
-              .atLeastOnce()
-              .queue(name, Role.PACKS, Ownership.OURS));
+      group.add(QueueArguments.quorum().queue(name, Role.PACKS, Ownership.OURS));
     } else if (consumed.isPresent()) {
       group.add(
           QueueArguments.quorum()

@@ -23,11 +23,6 @@ record Errand(InboundMessage message, Settlement outcome) implements DeliveryPro
   }
 
   @Override
-  public Optional<Settlement> move(DeliveryProcessor.Move to) {
-    return Optional.of(outcome);
-  }
-
-  @Override
   public Settlement timedOut(TimeoutException failure, boolean sharedBatch) {
     return outcome;
   }

@@ -23,6 +23,9 @@ final class Overstay {
   /** This machine's monotonic clock is taken to gain at most one part in so many. */
   private static final long DRIFT = 1_000;
 
+  /** So that a broker's clock that has been wrong is not believed for long. */
+  private static final long READING_LASTS_MILLIS = 60_000;
+
   /**
    * What is known of one pack.
    *
@@ -45,7 +48,6 @@ final class Overstay {
     return noted.isPresent()
         ? noted
         : XDeath.all(pack).stream()
-            .filter(death -> !death.queue().equals(names.packs()))
             .mapToLong(death -> death.time().toEpochMilli() + RESOLUTION_MILLIS)
             .max();
   }
@@ -75,6 +77,6 @@ final class Overstay {
       return 0;
     }
     long since = now.millisSince(readAt);
-    return reading + since - since / DRIFT;
+    return since > READING_LASTS_MILLIS ? 0 : reading + since - since / DRIFT;
   }
 }

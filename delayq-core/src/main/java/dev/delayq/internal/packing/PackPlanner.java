@@ -1,10 +1,12 @@
 package dev.delayq.internal.packing;
 
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.DelayUnit;
+import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.MixedPack;
 import dev.delayq.internal.format.Pack;
+import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.format.UserMessage;
-import dev.delayq.internal.layout.DelaySettings;
 import dev.delayq.internal.layout.Layout;
 import dev.delayq.internal.layout.OutboundMessage;
 import dev.delayq.internal.layout.RoutePlanner;
@@ -13,13 +15,14 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /** Decides which messages may share a pack, and how that pack waits. No I/O. */
 final class PackPlanner {
 
   /** What the messages of one pack have in common. */
   enum Sharing {
-    /** In a single wait queue, where any other delay would hold them up. */
+    /** In a single wait queue, and while no client would move a mixed pack on. */
     TIMING,
     /** With the native delay, where one hop serves any delay. */
     STEP_OF_THE_PRECISION,
@@ -28,27 +31,32 @@ final class PackPlanner {
   }
 
   /** Instants keep apart, as only they may go by the wall clock when a publish is repeated. */
-  record Lane(boolean isInstant, long shared) {}
+  record Lane(Sharing sharing, boolean isInstant, long shared) {}
 
-  private final DelaySettings settings;
+  private final ResourceNames names;
+  private final DelayUnit precision;
   private final Layout toTarget;
   private final Layout toPacks;
-  private final Sharing sharing;
+  private final Supplier<Sharing> sharing;
 
-  PackPlanner(DelaySettings settings, Layout toTarget, Sharing sharing) {
-    this.settings = settings;
+  PackPlanner(
+      ResourceNames names, DelayUnit precision, Layout toTarget, Supplier<Sharing> sharing) {
+    this.names = names;
+    this.precision = precision;
     this.toTarget = toTarget;
-    this.toPacks = toTarget.backTo(settings.names().packs());
+    this.toPacks = toTarget.backTo(names.packs());
     this.sharing = sharing;
   }
 
   Lane laneOf(Timing timing, long now) {
+    Sharing by = sharing.get();
     return new Lane(
+        by,
         timing instanceof Timing.At,
-        switch (sharing) {
+        switch (by) {
           case TIMING -> timing.dueAt(0);
-          case STEP_OF_THE_PRECISION -> RoutePlanner.roundUp(timing.dueAt(0), settings.precision());
-          case LARGEST_STEP -> RoutePlanner.largestStep(timing.delayAt(now), settings.precision());
+          case STEP_OF_THE_PRECISION -> RoutePlanner.roundUp(timing.dueAt(0), precision);
+          case LARGEST_STEP -> RoutePlanner.largestStep(timing.delayAt(now), precision);
         });
   }
 
@@ -58,11 +66,11 @@ final class PackPlanner {
     List<Timing> timings = members.stream().map(member -> member.timing).toList();
     Timing first = Collections.min(timings, byDueTime);
     Timing last = Collections.max(timings, byDueTime);
-    if (sharing != Sharing.LARGEST_STEP || first.equals(last)) {
+    if (lane.sharing() != Sharing.LARGEST_STEP || first.equals(last)) {
       return whole(members, last, now);
     }
-    long rounded = settings.roundUp(last.delayAt(now.millis()));
-    if (rounded == settings.roundUp(first.delayAt(now.millis()))) {
+    long rounded = RoutePlanner.roundUp(last.delayAt(now.millis()), precision);
+    if (rounded == RoutePlanner.roundUp(first.delayAt(now.millis()), precision)) {
       // An expiration would undo the rounding for one member, and let others hold up the rest.
       return whole(members, in(lane, rounded, now), now);
     }
@@ -71,21 +79,26 @@ final class PackPlanner {
         members.stream()
             .map(each -> new MixedPack.Entry(Math.max(0, each.restAt(now) - step), each.encoded()))
             .toList();
-    return stamped(
-        MixedPack.of(newId(), entries), MixedPack.VERSION, in(lane, step, now), toPacks, now);
+    return mixed(entries, in(lane, step, now), now);
+  }
+
+  OutboundMessage mixed(List<MixedPack.Entry> entries, Timing step, Moment now) {
+    DelayHeaders headers =
+        stamp(MixedPack.VERSION, step, now).with(HeaderNames.PRECISION, precision.millis());
+    return OutboundMessage.delayed(
+        MixedPack.of(newId(), entries), headers, step, toPacks, now.millis());
   }
 
   private OutboundMessage whole(List<Member> members, Timing timing, Moment now) {
     UserMessage pack = Pack.of(newId(), members.stream().map(Member::encoded).toList());
-    return stamped(pack, Pack.VERSION, timing, toTarget, now).afterWaiting();
+    return OutboundMessage.delayed(
+            pack, stamp(Pack.VERSION, timing, now), timing, toTarget, now.millis())
+        .afterWaiting();
   }
 
-  private OutboundMessage stamped(
-      UserMessage pack, int version, Timing timing, Layout layout, Moment now) {
-    DelayHeaders headers =
-        DelayHeaders.blank(settings.names())
-            .ofPack(version, timing.dueAt(now.millis()), timing.delayAt(now.millis()));
-    return OutboundMessage.delayed(pack, headers, timing, layout, now.millis());
+  private DelayHeaders stamp(int version, Timing timing, Moment now) {
+    return DelayHeaders.blank(names)
+        .ofPack(version, timing.dueAt(now.millis()), timing.delayAt(now.millis()));
   }
 
   private static Timing in(Lane lane, long millis, Moment now) {

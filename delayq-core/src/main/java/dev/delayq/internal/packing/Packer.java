@@ -32,6 +32,12 @@ final class Packer {
    */
   static final Duration LONGEST_WAIT = Duration.ofMillis(250);
 
+  /**
+   * While several lanes wait, a pack keeps its place among the unconfirmed for a millisecond a
+   * member, up to this many. Confirms alone would let small packs take all of the broker's time.
+   */
+  private static final int LONGEST_PACING_MILLIS = 10;
+
   /** The members of one lane's next pack. */
   private static final class Gathering {
     final PackPlanner.Lane lane;
@@ -85,9 +91,22 @@ final class Packer {
   }
 
   private synchronized void answered(Gathering sent) {
-    if (unconfirmed.remove(sent) != null) {
-      sendWhatMayGo();
+    Moment sentAt = unconfirmed.get(sent);
+    if (sentAt == null) {
+      return;
     }
+    long pacing =
+        Math.min(sent.members.size() - 1, LONGEST_PACING_MILLIS) - clock.get().millisSince(sentAt);
+    if (pacing > 0 && waiting.size() > 1) {
+      timers.schedule(Duration.ofMillis(pacing), () -> makeRoom(sent));
+    } else {
+      makeRoom(sent);
+    }
+  }
+
+  private synchronized void makeRoom(Gathering sent) {
+    unconfirmed.remove(sent);
+    sendWhatMayGo();
   }
 
   private void sendWhatMayGo() {

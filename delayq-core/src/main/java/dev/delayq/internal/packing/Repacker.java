@@ -6,9 +6,11 @@ import dev.delayq.internal.broker.DeliveryProcessor;
 import dev.delayq.internal.broker.Settlement;
 import dev.delayq.internal.broker.Transport;
 import dev.delayq.internal.format.DelayHeaders;
+import dev.delayq.internal.format.DelayUnit;
 import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.MixedPack;
+import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.format.UserMessage;
 import dev.delayq.internal.handle.DelayProcessor;
 import dev.delayq.internal.layout.Layout;
@@ -17,13 +19,14 @@ import dev.delayq.internal.layout.Timing;
 import dev.delayq.internal.schedule.QueueContext;
 import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Pace;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Takes mixed packs whose step is over, and packs their members again by their next step. A pack is
@@ -35,28 +38,31 @@ final class Repacker implements DeliveryProcessor {
 
   private static final Timing FOR_A_MOMENT = new Timing.After(1);
 
+  /** How the members of producers with one precision go on. */
+  private record Way(Layout toTarget, PackPlanner planner, Packer packer) {}
+
   private final QueueContext context;
+  private final ResourceNames names;
   private final Supplier<Moment> clock;
-  private final Layout toTarget;
-  private final Layout toPacks;
-  private final Packer packer;
   private final Overstay overstay;
+  private final Map<DelayUnit, Way> ways = new ConcurrentHashMap<>();
 
   Repacker(QueueContext context) {
-    Transport transport = context.transport();
     this.context = context;
-    this.clock = Moment.of(transport);
-    this.toTarget = context.layout().backTo(context.names().name()).clockless();
-    this.toPacks = toTarget.backTo(context.names().packs());
-    PackPlanner planner =
-        new PackPlanner(context.settings(), toTarget, PackPlanner.Sharing.LARGEST_STEP);
-    this.packer = new Packer(planner, transport, transport, clock);
-    this.overstay = new Overstay(context.names());
+    this.names = context.names();
+    this.clock = Moment.of(context.transport());
+    this.overstay = new Overstay(names);
   }
 
   Consuming.Plan plan() {
-    Consuming.Source packs = new Consuming.Source(context.names().packs(), toPacks.essentials());
-    return new Consuming.Plan(packs, null, 1, PREFETCH, null, Pace.UNLIMITED);
+    Layout toPacks = context.layout().backTo(names.packs()).clockless();
+    return new Consuming.Plan(
+        new Consuming.Source(names.packs(), toPacks.essentials()),
+        null,
+        1,
+        PREFETCH,
+        null,
+        Pace.UNLIMITED);
   }
 
   @Override
@@ -66,28 +72,22 @@ final class Repacker implements DeliveryProcessor {
     if (entries.isEmpty()) {
       return List.of(park(pack));
     }
+    DelayHeaders headers = DelayHeaders.read(pack, names);
+    Way way = ways.computeIfAbsent(precisionOf(headers), this::newWay);
     Overstay.Finding over = overstay.of(pack, arrived);
-    if (over.isInDoubt()) {
-      return List.of(sendRound(pack));
+    if (!over.isInDoubt()) {
+      Unstored unstored = new Unstored(way, entries, over.millis(), arrived);
+      return List.of(new Errand(pack, Settlement.ACK.recording(unstored::store)));
     }
-    Unstored unstored = new Unstored(entries, over.millis(), arrived);
-    return List.of(new Errand(pack, Settlement.ACK.recording(unstored::store)));
-  }
-
-  /** Sends a pack here through a wait queue, whose {@code x-death} tells the broker's time. */
-  Task sendRound(InboundMessage pack) {
-    long now = context.now();
-    DelayHeaders read = DelayHeaders.read(pack, context.names());
-    DelayHeaders.Times times = read.times().orElse(new DelayHeaders.Times(now, 0));
-    DelayHeaders headers = read.ofPack(MixedPack.VERSION, times.due(), times.delay());
-    OptionalLong ended = overstay.stepEnded(pack);
-    if (ended.isPresent()) {
-      headers = headers.with(HeaderNames.STEP_ENDED, ended.getAsLong());
-    }
-    return new Errand(
-        pack,
-        Settlement.republish(
-            OutboundMessage.delayed(UserMessage.of(pack), headers, FOR_A_MOMENT, toPacks, now)));
+    // It goes round through a wait queue, whose x-death tells the broker's time.
+    OutboundMessage copy =
+        OutboundMessage.delayed(
+            UserMessage.of(pack),
+            headers.with(HeaderNames.STEP_ENDED, overstay.stepEnded(pack).orElseThrow()),
+            FOR_A_MOMENT,
+            way.toTarget().backTo(names.packs()),
+            arrived.millis());
+    return List.of(new Errand(pack, Settlement.republish(copy)));
   }
 
   @Override
@@ -95,11 +95,28 @@ final class Repacker implements DeliveryProcessor {
     throw new IllegalStateException("a mixed pack is settled by its screening");
   }
 
-  /** As from the target, where a replay can send anything. */
+  private DelayUnit precisionOf(DelayHeaders headers) {
+    long millis = headers.number(HeaderNames.PRECISION).orElse(0);
+    return Stream.of(DelayUnit.values())
+        .filter(unit -> unit.millis() == millis)
+        .findAny()
+        .orElse(context.settings().precision());
+  }
+
+  private Way newWay(DelayUnit precision) {
+    Transport transport = context.transport();
+    Layout toTarget = Layout.ofWaitQueues(context.topology(), names.name(), precision);
+    PackPlanner planner =
+        new PackPlanner(names, precision, toTarget, () -> PackPlanner.Sharing.LARGEST_STEP);
+    return new Way(toTarget, planner, new Packer(planner, transport, transport, clock));
+  }
+
+  /** A replay goes to the queue that a message was parked from. */
   private Task park(InboundMessage message) {
+    boolean isDamaged = MixedPack.isMixedPack(message);
     DelayProcessor.Options options =
         new DelayProcessor.Options(
-            context.names().name(),
+            isDamaged ? names.packs() : names.name(),
             batch -> {},
             RetryPolicy.standard(),
             null,
@@ -108,20 +125,19 @@ final class Repacker implements DeliveryProcessor {
     return new DelayProcessor(context, any -> Optional.empty(), options)
         .refuse(
             message,
-            MixedPack.isMixedPack(message)
-                ? Unpacker.DAMAGED
-                : "it was in "
-                    + context.names().packs()
-                    + ", and is no pack that this client reads");
+            isDamaged ? Unpacker.DAMAGED : "it was in " + names.packs() + ", and is no mixed pack");
   }
 
   /** The members of one pack that are not yet stored again. One try follows another. */
   private final class Unstored {
+    private final Way way;
     private final long overstayed;
     private final Moment arrived;
     private volatile List<MixedPack.Entry> entries;
+    private volatile boolean wasTried;
 
-    Unstored(List<MixedPack.Entry> entries, long overstayed, Moment arrived) {
+    Unstored(Way way, List<MixedPack.Entry> entries, long overstayed, Moment arrived) {
+      this.way = way;
       this.entries = entries;
       this.overstayed = overstayed;
       this.arrived = arrived;
@@ -132,12 +148,25 @@ final class Repacker implements DeliveryProcessor {
       long passed = overstayed + now.millisSince(arrived);
       Deadline deadline = context.client().publishDeadline();
       List<MixedPack.Entry> tried = entries;
-      List<Member> members = new ArrayList<>(tried.size());
-      for (MixedPack.Entry entry : tried) {
-        long rest = Math.max(0, entry.restMillis() - passed);
-        members.add(Member.of(entry.member(), rest, context.names(), toTarget, deadline, now));
+      List<MixedPack.Entry> left =
+          tried.stream()
+              .map(
+                  each ->
+                      new MixedPack.Entry(Math.max(0, each.restMillis() - passed), each.member()))
+              .toList();
+      if (wasTried) {
+        // To the back of the queue. Held here, they would block others and have them sent again.
+        return context.transport().publish(way.planner().mixed(left, Timing.NOW, now), deadline);
       }
-      packer.add(members);
+      wasTried = true;
+      List<Member> members =
+          left.stream()
+              .map(
+                  each ->
+                      Member.of(
+                          each.member(), each.restMillis(), names, way.toTarget(), deadline, now))
+              .toList();
+      way.packer().add(members);
       return CompletableFuture.allOf(
               members.stream().map(member -> member.sent).toArray(CompletableFuture<?>[]::new))
           .whenComplete(

@@ -58,6 +58,15 @@ class OverstayTest {
   }
 
   @Test
+  void aBrokersClockThatWasAheadIsForgotten() {
+    var unused = overstay.of(pack(START, null, START + 3_600_000), at(0, 0));
+
+    assertThat(
+            overstay.of(pack(START + 61_000, null, START + 61_000), at(61_000, 600_000)).millis())
+        .isZero();
+  }
+
+  @Test
   void itIsNeverMoreThanTheTruthWhateverTheClientsClocksSay() {
     Random random = new Random(26);
     long now = 0;

@@ -200,6 +200,22 @@ class PackerTest {
   }
 
   @Test
+  void aPackKeepsItsPlaceForAMomentWhileSeveralLanesWait() {
+    fillTheLane();
+    for (long delay : new long[] {200, 200, 200, 300, 400}) {
+      var unused = publish("at " + delay, 0, delay);
+    }
+    sent.get(0).confirm().complete(1L);
+    timers.clear();
+
+    sent.get(4).confirm().complete(1L);
+    assertThat(sent).hasSize(5);
+
+    List.copyOf(timers).forEach(Runnable::run);
+    assertThat(sent.get(5).ids()).containsExactly("at 300");
+  }
+
+  @Test
   void aQueueThatConfirmsNothingHoldsUpOthersOnlyForTheLongestWait() {
     fillTheLane();
     ticker.advance(Packer.LONGEST_WAIT);
@@ -260,7 +276,7 @@ class PackerTest {
   private Packer packer(Sharing sharing) {
     layout = Layout.of(new Topology(settings));
     return new Packer(
-        new PackPlanner(settings, layout, sharing),
+        new PackPlanner(settings.names(), settings.precision(), layout, () -> sharing),
         (message, deadline) -> {
           sent.add(new Sent(message, deadline, new CompletableFuture<>()));
           return sent.get(sent.size() - 1).confirm();

@@ -24,7 +24,11 @@ public final class StalledPacker implements Publishing {
     this.context = context;
     this.packer =
         new Packer(
-            new PackPlanner(context.settings(), context.layout(), PackPlanner.Sharing.LARGEST_STEP),
+            new PackPlanner(
+                context.names(),
+                context.settings().precision(),
+                context.layout(),
+                () -> PackPlanner.Sharing.LARGEST_STEP),
             (message, deadline) ->
                 message.content().id().equals(FILLER)
                     ? hold()

@@ -117,7 +117,13 @@ final class Consumers {
     }
     builder.startBatch(pace.batchSize(), pace.longestWait(), this::handle);
     current = transport.consumer;
-    current.whenEnded(() -> time.after(time.between(0, 500), this::startAnother));
+    current.whenEnded(
+        () -> {
+          if (transport.repacker != null && time.oneIn(2)) {
+            transport.repacker.crash();
+          }
+          time.after(time.between(0, 500), this::startAnother);
+        });
   }
 
   private void handle(List<Delivery> batch) throws Exception {

@@ -103,17 +103,6 @@ public final class Queues {
     switch (queue.role()) {
       case PARKED -> park(message);
       case WAIT, SINGLE_WAIT -> hold(queue, message);
-      case PACKS -> {
-        ConsumedQueue packs = consumed(queue.name());
-        packs.add(message);
-        time.after(
-            (Long) queue.arguments().get("x-message-ttl"),
-            () -> {
-              if (packs.ready.remove(message)) {
-                deadLetter(queue, message);
-              }
-            });
-      }
       default -> {
         Object deliveryTime =
             message.properties().getHeaders().get(HeaderNames.NATIVE_DELIVERY_TIME);

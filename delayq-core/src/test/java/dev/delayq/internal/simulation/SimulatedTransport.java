@@ -19,6 +19,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
@@ -106,7 +108,28 @@ final class SimulatedTransport implements Transport {
 
   @Override
   public Administration administration() {
-    throw new AssertionError("the simulation counts for itself");
+    return new Administration() {
+      /** A client with packing has declared its queue, and is the only consumer. */
+      @Override
+      public Map<String, Depth> depths(List<String> queues) {
+        return settings.packing() ? Map.of(queues.get(0), new Depth(0, 0)) : Map.of();
+      }
+
+      @Override
+      public long purge(List<String> queues) {
+        throw new AssertionError("nobody purges");
+      }
+
+      @Override
+      public void delete(List<String> queues, List<String> exchanges) {
+        throw new AssertionError("nobody deletes");
+      }
+
+      @Override
+      public Browser browse(String queue) {
+        throw new AssertionError("nobody browses");
+      }
+    };
   }
 
   @Override

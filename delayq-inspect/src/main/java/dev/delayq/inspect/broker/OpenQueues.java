@@ -14,6 +14,10 @@ public final class OpenQueues {
         .isPresent();
   }
 
+  public static boolean packs(DelayQueue queue) {
+    return Whereabouts.of(queue).filter(Whereabouts::packs).isPresent();
+  }
+
   public static boolean deliversToExchange(DelayQueue queue) {
     return Whereabouts.of(queue).filter(Whereabouts::deliversToExchange).isPresent();
   }

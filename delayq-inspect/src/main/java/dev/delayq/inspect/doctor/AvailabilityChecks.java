@@ -134,7 +134,20 @@ record AvailabilityChecks(
 
   private void checkConsumers(QueueInfo queue) {
     long consumers = queue.count("consumers");
-    if (!queue.isTarget() || queue.isDown() || !queue.hasStatistics() || consumers > 0) {
+    if (queue.isDown() || !queue.hasStatistics() || consumers > 0) {
+      return;
+    }
+    if (queue.role() == Role.PACKS && queue.count("messages_ready") > 0) {
+      findings.add(
+          Severity.ERROR,
+          Code.NO_CONSUMER,
+          queue.name(),
+          "No client moves packs of mixed delays on, and it has "
+              + Text.count(queue.count("messages_ready"), "pack")
+              + ".",
+          "Start a consumer of the delay queue. If one is running, upgrade or restart it.");
+    }
+    if (!queue.isTarget()) {
       return;
     }
     long suspects = readyIn(expected.suspectsOf(queue.name()));

@@ -190,14 +190,13 @@ record PolicyChecks(
                     ? "a message with a longer native delay expires as it falls due, and is parked"
                     : "due messages that wait so long for a consumer are parked";
             case PARTITION -> "a group's messages that wait so long go back to the consumed queue";
-            case PACKS ->
-                "packs that wait so long to be packed again take a detour through the target";
+            case PACKS -> "packs that no consumer takes within that time are dropped";
             case PARKED -> "parked messages are dropped after that time";
             case STRAYS -> "strays are dropped after that time";
             default -> "messages leave longer wait queues early";
           };
       Severity severity =
-          queue.role() == Role.PARTITION || queue.role() == Role.PACKS
+          queue.role() == Role.PARTITION
               ? Severity.WARNING
               : Severity.errorIf(nativeDelay || queue.role() != Role.TARGET);
       report(queue, severity, Code.POLICY_SHORTENS_TTL, "message-ttl", harm);
@@ -266,7 +265,7 @@ record PolicyChecks(
             case STRAYS -> "a stray can be dropped once it has been tried that often";
             case PARTITION ->
                 "a message that is delivered that often goes back to the consumed queue";
-            case PACKS -> "a pack that is delivered that often takes a detour through the target";
+            case PACKS -> "a pack can be dropped once it has been delivered that often";
             case PARKED, SUSPECTS ->
                 "a parked message can be dropped once it has been listed that often";
             default -> "a message is given up on after fewer crashes and lost connections";

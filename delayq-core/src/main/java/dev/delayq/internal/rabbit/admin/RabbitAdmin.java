@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Counts, purges, deletes and browses queues on RabbitMQ. */
@@ -61,11 +62,21 @@ public final class RabbitAdmin implements Administration {
 
   @Override
   public boolean isKnownToLack(String queue) {
+    return ifItCanBeTold(queue, () -> depths(List.of(queue)).isEmpty()).orElse(false);
+  }
+
+  @Override
+  public Optional<Depth> depthIfKnown(String queue) {
+    return ifItCanBeTold(queue, () -> Administration.super.depthIfKnown(queue))
+        .flatMap(depth -> depth);
+  }
+
+  private <T> Optional<T> ifItCanBeTold(String queue, Supplier<T> question) {
     try (RpcChannel rpc = new RpcChannel(connection)) {
-      return !rpc.cannotLookUp(queue) && depths(List.of(queue)).isEmpty();
+      return rpc.cannotLookUp(queue) ? Optional.empty() : Optional.of(question.get());
     } catch (DelayQueueException failure) {
       if (failure.reason() == DelayQueueException.Reason.ACCESS_REFUSED) {
-        return false;
+        return Optional.empty();
       }
       throw failure;
     }
