@@ -37,8 +37,8 @@ public interface Stats {
 
   /**
    * Returns the count of each of its own wait queues that exists, by name, the shortest wait first.
-   * The holding queue of the native delay is not among them. The queue of mixed packs, if any,
-   * comes last.
+   * The holding queue of the native delay is not among them. The queue of mixed packs comes last,
+   * while any wait in it.
    */
   Map<String, Long> waitingByQueue();
 

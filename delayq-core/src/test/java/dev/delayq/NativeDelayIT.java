@@ -56,7 +56,7 @@ class NativeDelayIT {
 
     assertThat(handler.await(2_001)).hasSize(2_001);
     assertThat(proxy.seen(TcpProxy.Point.PUBLISH) - before).isLessThan(1_000);
-    assertThat(queue.stats().waitingByQueue()).containsOnlyKeys(test.name + ".packs/all");
+    assertThat(queue.stats().waitingByQueue()).isEmpty();
   }
 
   @Test

@@ -59,12 +59,14 @@ record DelayAdmin(
     depths.remove(names.holding());
     Map<String, Long> waiting = new LinkedHashMap<>();
     depths.forEach((queue, depth) -> waiting.put(queue, depth.messages()));
+    // It is no wait queue, and nearly always empty.
+    waiting.remove(names.packs(), 0L);
     return new QueueStats(
         whyWaitingIsUnknown(),
         due.messages() + alsoReady,
         parkedQueue.messages(),
         due.consumers(),
-        waiting.containsKey(names.packs()),
+        depths.containsKey(names.packs()),
         Collections.unmodifiableMap(waiting),
         inSharedWaitQueues());
   }
