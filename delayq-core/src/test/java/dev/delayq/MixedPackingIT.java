@@ -177,22 +177,22 @@ class MixedPackingIT {
   void theTimeThatAPackHasStayedComesOffWhatItsMembersHaveLeft() throws Exception {
 
     test.open(test.builder().packing()).close();
-    publishThroughAWaitQueue(System.currentTimeMillis(), 3_700_000, 3_700_500);
+    Instant sent = Instant.now();
+    publishThroughAWaitQueue(sent.toEpochMilli(), 3_700_000, 3_700_500);
     Eventually.holds(() -> assertThat(test.depth(packs)).isOne());
-    Instant arrived = Instant.now();
-    Eventually.passes(arrived.plusSeconds(4));
+    Eventually.passes(Instant.now().plusSeconds(4));
 
     DelayQueue queue = test.open(test.builder().packing());
     test.consume(queue);
 
     Eventually.holds(
         () -> assertThat(queue.stats().waitingByQueue()).containsEntry(test.name + ".wait.1h", 1L));
-    long stayed = Duration.between(arrived, Instant.now()).toMillis();
+    long stayed = Duration.between(sent, Instant.now()).toMillis();
     GetResponse next = test.take(test.name + ".wait.1h");
     assertThat(MixedPack.entries(new InboundMessage("", next.getProps(), next.getBody(), false)))
         .map(MixedPack.Entry::restMillis)
         .first(InstanceOfAssertFactories.LONG)
-        .isBetween(100_000 - stayed - 1_000, 100_000L - 2_000);
+        .isBetween(100_000 - stayed, 100_000L - 2_000);
   }
 
   @Test

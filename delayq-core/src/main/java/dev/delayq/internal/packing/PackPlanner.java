@@ -31,7 +31,16 @@ final class PackPlanner {
   }
 
   /** Instants keep apart, as only they may go by the wall clock when a publish is repeated. */
-  record Lane(Sharing sharing, boolean isInstant, long shared) {}
+  record Lane(Sharing sharing, boolean isInstant, long shared) {
+
+    /**
+     * Returns what it shares its limit on unconfirmed publishes with. Steps are few, so waiting for
+     * each other fills their packs. Other lanes are too many for that.
+     */
+    Object window() {
+      return sharing == Sharing.LARGEST_STEP ? sharing : this;
+    }
+  }
 
   private final ResourceNames names;
   private final DelayUnit precision;

@@ -10,9 +10,12 @@ import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -53,12 +56,8 @@ final class Packer {
   private final Publishing publisher;
   private final Timers timers;
   private final Supplier<Moment> clock;
-
-  /** The oldest first. */
-  private final Map<PackPlanner.Lane, Gathering> waiting = new LinkedHashMap<>();
-
-  private final Map<Gathering, Moment> unconfirmed = new LinkedHashMap<>();
-  private boolean hasTimer;
+  private final Map<Object, Window> windows = new HashMap<>();
+  private boolean isClosing;
 
   Packer(PackPlanner planner, Publishing publisher, Timers timers, Supplier<Moment> clock) {
     this.planner = planner;
@@ -69,8 +68,44 @@ final class Packer {
 
   /** Each member's future is as that of {@link Publishing#publish}. */
   synchronized void add(List<Member> members) {
+    Set<Window> added = new LinkedHashSet<>();
     for (Member member : members) {
       PackPlanner.Lane lane = planner.laneOf(member.timing, member.joined.millis());
+      Window window = windows.computeIfAbsent(lane.window(), Window::new);
+      window.add(lane, member);
+      added.add(window);
+    }
+    added.forEach(Window::sendWhatMayGo);
+  }
+
+  /** Lets nothing wait from now on, since the timers are about to end. */
+  synchronized void close() {
+    isClosing = true;
+    List.copyOf(windows.values()).forEach(Window::sendWhatMayGo);
+  }
+
+  private synchronized void underTheLock(Runnable step) {
+    step.run();
+  }
+
+  /** Some lanes, and the few publishes that they may have unconfirmed. The lock keeps the order. */
+  private final class Window {
+    private final Object key;
+
+    /** The oldest first. */
+    private final Map<PackPlanner.Lane, Gathering> waiting = new LinkedHashMap<>();
+
+    private final Map<Gathering, Moment> unconfirmed = new HashMap<>();
+    private boolean hasTimer;
+
+    /** A publish that fails at once would otherwise send the next from within, and so on. */
+    private boolean isSending;
+
+    Window(Object key) {
+      this.key = key;
+    }
+
+    void add(PackPlanner.Lane lane, Member member) {
       Gathering earlier = waiting.get(lane);
       if (earlier != null && earlier.bytes + member.bytes > Pack.MAX_BYTES) {
         send(earlier);
@@ -82,57 +117,73 @@ final class Packer {
         send(next);
       }
     }
-    sendWhatMayGo();
-  }
 
-  private synchronized void timeIsUp() {
-    hasTimer = false;
-    sendWhatMayGo();
-  }
-
-  private synchronized void answered(Gathering sent) {
-    Moment sentAt = unconfirmed.get(sent);
-    if (sentAt == null) {
-      return;
-    }
-    long pacing =
-        Math.min(sent.members.size() - 1, LONGEST_PACING_MILLIS) - clock.get().millisSince(sentAt);
-    if (pacing > 0 && waiting.size() > 1) {
-      timers.schedule(Duration.ofMillis(pacing), () -> makeRoom(sent));
-    } else {
-      makeRoom(sent);
-    }
-  }
-
-  private synchronized void makeRoom(Gathering sent) {
-    unconfirmed.remove(sent);
-    sendWhatMayGo();
-  }
-
-  private void sendWhatMayGo() {
-    Moment now = clock.get();
-    unconfirmed.values().removeIf(sentAt -> patience(sentAt, now) <= 0);
-    while (!waiting.isEmpty()) {
-      Gathering oldest = waiting.values().iterator().next();
-      long patience = patience(oldest.members.get(0).joined, now);
-      if (unconfirmed.size() >= MAX_UNCONFIRMED && patience > 0) {
-        if (!hasTimer) {
-          hasTimer = true;
-          timers.schedule(Duration.ofMillis(patience), this::timeIsUp);
-        }
+    void sendWhatMayGo() {
+      if (isSending) {
         return;
       }
-      unconfirmed.put(oldest, now);
-      send(oldest);
+      isSending = true;
+      try {
+        Moment now = clock.get();
+        unconfirmed.values().removeIf(sentAt -> patience(sentAt, now) <= 0);
+        while (!waiting.isEmpty() && sendTheOldest(now)) {}
+      } finally {
+        isSending = false;
+      }
+      if (waiting.isEmpty() && unconfirmed.isEmpty()) {
+        windows.remove(key, this);
+      }
     }
-  }
 
-  /** Under the lock, which keeps the order. */
-  private void send(Gathering gathered) {
-    waiting.remove(gathered.lane);
-    Futures.whenDone(
-        gathered.members.size() == 1 ? sendAlone(gathered.members.get(0)) : sendPack(gathered),
-        (sentAt, failure) -> answered(gathered));
+    /** Tells whether it could go. */
+    private boolean sendTheOldest(Moment now) {
+      Gathering oldest = waiting.values().iterator().next();
+      long patience = patience(oldest.members.get(0).joined, now);
+      if (unconfirmed.size() < MAX_UNCONFIRMED || patience <= 0 || isClosing) {
+        unconfirmed.put(oldest, now);
+        send(oldest);
+        return true;
+      }
+      if (!hasTimer) {
+        hasTimer = true;
+        after(patience, () -> hasTimer = false);
+      }
+      return false;
+    }
+
+    private void send(Gathering gathered) {
+      waiting.remove(gathered.lane);
+      Futures.whenDone(
+          gathered.members.size() == 1 ? sendAlone(gathered.members.get(0)) : sendPack(gathered),
+          (sentAt, failure) -> underTheLock(() -> answered(gathered)));
+    }
+
+    private void answered(Gathering sent) {
+      Moment sentAt = unconfirmed.get(sent);
+      if (sentAt == null) {
+        return;
+      }
+      long pacing =
+          Math.min(sent.members.size() - 1, LONGEST_PACING_MILLIS)
+              - clock.get().millisSince(sentAt);
+      if (pacing > 0 && waiting.size() > 1) {
+        after(pacing, () -> unconfirmed.remove(sent));
+      } else {
+        unconfirmed.remove(sent);
+        sendWhatMayGo();
+      }
+    }
+
+    private void after(long millis, Runnable change) {
+      timers.schedule(
+          Duration.ofMillis(millis),
+          () ->
+              underTheLock(
+                  () -> {
+                    change.run();
+                    sendWhatMayGo();
+                  }));
+    }
   }
 
   private CompletableFuture<Long> sendAlone(Member member) {

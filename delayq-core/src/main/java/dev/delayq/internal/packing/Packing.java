@@ -49,9 +49,12 @@ public final class Packing {
     if (!settings.packing()) {
       return context.transport();
     }
-    return packer(
-        context.layout(),
-        settings.singleWaitQueue() == null ? this::sharing : () -> Sharing.TIMING);
+    Packer packer =
+        packer(
+            context.layout(),
+            settings.singleWaitQueue() == null ? this::sharing : () -> Sharing.TIMING);
+    context.client().whenClosing(packer::close);
+    return into(packer);
   }
 
   /** Has a consumer of this queue started, with packing around its processor. */
@@ -83,13 +86,16 @@ public final class Packing {
     return repacking.isRunning() || watch.wouldBeMovedOn() ? Sharing.LARGEST_STEP : Sharing.TIMING;
   }
 
-  private Publishing packer(Layout layout, Supplier<Sharing> sharing) {
+  private Packer packer(Layout layout, Supplier<Sharing> sharing) {
     Transport transport = context.transport();
-    Supplier<Moment> clock = Moment.of(transport);
     PackPlanner planner = new PackPlanner(context.names(), settings.precision(), layout, sharing);
-    Packer packer = new Packer(planner, transport, transport, clock);
+    return new Packer(planner, transport, transport, Moment.of(transport));
+  }
+
+  private Publishing into(Packer packer) {
+    Supplier<Moment> clock = Moment.of(context.transport());
     return (message, deadline) -> {
-      Member member = Member.of(message, transport.login(), deadline, clock.get());
+      Member member = Member.of(message, context.transport().login(), deadline, clock.get());
       packer.add(List.of(member));
       return member.sent;
     };
@@ -123,7 +129,7 @@ public final class Packing {
         return usual;
       }
       Publishing packer =
-          packer(context.layout().backTo(context.names().name()), Packing.this::sharing);
+          into(packer(context.layout().backTo(context.names().name()), Packing.this::sharing));
       return (copy, deadline) -> (waitsAfresh(copy) ? packer : usual).publish(copy, deadline);
     }
 

@@ -11,6 +11,7 @@ import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ final class PacksWatch {
 
   private final QueueContext context;
   private final Duration lateAfter;
+  private final AtomicBoolean hasWarned = new AtomicBoolean();
   private volatile @Nullable Looks looks;
 
   PacksWatch(QueueContext context, Duration lateAfter) {
@@ -52,9 +54,24 @@ final class PacksWatch {
     }
     Sighting packs = known.packs().get().orElse(null);
     Sighting target = known.target().get().orElse(null);
-    return (packs == null || target == null)
-        ? known.atFirst()
-        : packs.consumers() > 0 || target.consumers() == 0;
+    boolean would =
+        (packs == null || target == null)
+            ? known.atFirst()
+            : packs.consumers() > 0 || target.consumers() == 0;
+    if (!would && !hasWarned.getAndSet(true)) {
+      context
+          .transport()
+          .callbacks()
+          .tellListener(
+              0,
+              () ->
+                  LOG.warn(
+                      "Only equal delays share packs while no consumer of {} reads {}. Upgrade or"
+                          + " restart one.",
+                      Text.quote(context.names().name()),
+                      Text.quote(context.names().packs())));
+    }
+    return would;
   }
 
   List<Health.Problem> problems() {
@@ -85,8 +102,8 @@ final class PacksWatch {
         return BETWEEN_TRIES;
       } else if (packs == null) {
         LOG.warn(
-            "Only equal delays share packs, as {} cannot be looked up. Import the definitions of a"
-                + " builder with packing(), and restart.",
+            "Only equal delays share packs, as {} cannot be looked up. If the client is"
+                + " provisioned, import the definitions of a builder with packing(), and restart.",
             Text.quote(queue));
         return null;
       }

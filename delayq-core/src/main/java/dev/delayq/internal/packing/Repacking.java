@@ -3,12 +3,15 @@ package dev.delayq.internal.packing;
 import dev.delayq.ConsumerHandle;
 import dev.delayq.DelayQueueException;
 import dev.delayq.Health;
+import dev.delayq.internal.broker.Chore;
 import dev.delayq.internal.schedule.QueueContext;
+import dev.delayq.internal.support.Backoff;
+import dev.delayq.internal.support.Deadline;
 import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,12 +22,24 @@ final class Repacking {
   private static final Logger LOG = LoggerFactory.getLogger(Repacking.class);
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(1);
 
+  private static final Backoff AFTER_A_FAILURE =
+      new Backoff(BETWEEN_CHECKS, Duration.ofSeconds(30));
+
+  // The broker logs each look for a queue that is missing.
+  private static final Duration BETWEEN_LOOKS = Duration.ofHours(1);
+  private static final Duration BETWEEN_LOOKS_WHILE_PACKS_COME = Duration.ofMinutes(1);
+
   private final QueueContext context;
   private final Repacker repacker;
   private final List<ConsumerHandle> consumers = new CopyOnWriteArrayList<>();
-  private final AtomicBoolean hasMetAPack = new AtomicBoolean();
+
+  /** Counts the tries that were planned, of which only the last is made. */
+  private final AtomicLong planned = new AtomicLong();
+
+  private volatile @Nullable Deadline ignoresPacksUntil;
   private volatile @Nullable ConsumerHandle running;
   private volatile @Nullable String failure;
+  private int failures;
 
   Repacking(QueueContext context) {
     this.context = context;
@@ -40,15 +55,20 @@ final class Repacking {
   void consumerStarted(ConsumerHandle consumer) {
     consumers.removeIf(each -> !isOpen(each));
     consumers.add(consumer);
-    if (context.transport().isLazy() || tryToStart() != null) {
-      context.transport().repeat(BETWEEN_CHECKS, this::tryToStart);
+    if (context.transport().isLazy()) {
+      tryIn(BETWEEN_CHECKS);
+    } else {
+      tryToStart();
     }
   }
 
-  /** Packing may have been turned on elsewhere since the consumer started. It does not block. */
+  /** Packing may have been turned on elsewhere since the last look. It does not block. */
   void metAPack() {
-    if (running == null && !hasMetAPack.getAndSet(true)) {
-      context.transport().repeat(BETWEEN_CHECKS, this::tryToStart);
+    Deadline until = ignoresPacksUntil;
+    if (running == null && (until == null || until.hasPassed())) {
+      ignoresPacksUntil =
+          Deadline.after(BETWEEN_LOOKS_WHILE_PACKS_COME, context.transport().ticker());
+      tryIn(BETWEEN_CHECKS);
     }
   }
 
@@ -58,8 +78,19 @@ final class Repacking {
         .toList();
   }
 
-  /** Returns null unless it is to be tried again. */
-  private synchronized @Nullable Duration tryToStart() {
+  private void tryIn(Duration pause) {
+    long number = planned.incrementAndGet();
+    Chore once =
+        () -> {
+          if (planned.get() == number) {
+            tryToStart();
+          }
+          return null;
+        };
+    context.transport().repeat(pause, once);
+  }
+
+  private synchronized void tryToStart() {
     String queue = context.names().packs();
     boolean isNeeded = context.settings().packing() && context.settings().mayDeclare();
     try {
@@ -69,18 +100,20 @@ final class Repacking {
         if (isNeeded) {
           running = context.client().subscribe(repacker.plan(), repacker);
           context.transport().repeat(BETWEEN_CHECKS, this::stopIfUnused);
+        } else {
+          tryIn(BETWEEN_LOOKS);
         }
       }
+      failure = null;
+      failures = 0;
     } catch (DelayQueueException unanswered) {
       if (isNeeded) {
         note("the packs in " + Text.quote(queue) + " cannot move on: " + unanswered.getMessage());
       }
-      return BETWEEN_CHECKS;
+      tryIn(AFTER_A_FAILURE.after(++failures));
     } catch (IllegalStateException closing) {
-      return null;
+      LOG.debug("The client closed before it could read {}", Text.quote(queue), closing);
     }
-    failure = null;
-    return null;
   }
 
   private synchronized @Nullable Duration stopIfUnused() {

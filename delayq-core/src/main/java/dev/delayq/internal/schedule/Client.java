@@ -50,6 +50,7 @@ public final class Client {
   private final CountDownLatch ended = new CountDownLatch(1);
   private final AtomicBoolean closing = new AtomicBoolean();
   private final List<Supplier<List<Health.Problem>>> problems = new CopyOnWriteArrayList<>();
+  private final List<Runnable> atClosing = new CopyOnWriteArrayList<>();
   private volatile Journal journal = Journal.OFF;
   private volatile boolean closed;
 
@@ -167,6 +168,11 @@ public final class Client {
     problems.add(source);
   }
 
+  /** Adds a step for when the last call has been made. It must not block. */
+  public void whenClosing(Runnable step) {
+    atClosing.add(step);
+  }
+
   public void keep(Journal kept) {
     journal = kept;
   }
@@ -209,6 +215,7 @@ public final class Client {
       queues.forEach(each -> each.transport.stopConsumers(deadline));
       queues.forEach(each -> each.transport.closeConsumers(deadline));
       queues.forEach(each -> each.closed = true);
+      queues.forEach(each -> each.atClosing.forEach(Runnable::run));
       queues.forEach(each -> each.limiter.awaitEmpty(deadline));
       List<CompletableFuture<?>> flushes = new ArrayList<>();
       queues.forEach(each -> flushes.add(each.journal.flush()));

@@ -31,6 +31,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -62,9 +64,11 @@ class PackerTest {
     }
   }
 
+  private record Timer(long at, Runnable step) {}
+
   private final FakeTicker ticker = new FakeTicker();
   private final List<Sent> sent = new ArrayList<>();
-  private final List<Runnable> timers = new ArrayList<>();
+  private final Queue<Timer> timers = new PriorityQueue<>((a, b) -> Long.signum(a.at() - b.at()));
   private DelaySettings settings = Topologies.of("orders").settings();
   private Layout layout;
   private Packer packer = packer(Sharing.LARGEST_STEP);
@@ -153,8 +157,7 @@ class PackerTest {
                 DelayQueue.builder().name("orders").nativeDelay().definitions(ofSeconds(1)))
             .settings();
     packer = packer(Sharing.STEP_OF_THE_PRECISION);
-    fillTheLane();
-    for (int delay : List.of(250, 201, 301)) {
+    for (int delay : List.of(300, 300, 300, 300, 250, 201)) {
       var unused =
           add(
               Message.of("a").withHeader(DELIVERY_TIME, 5L),
@@ -211,8 +214,30 @@ class PackerTest {
     sent.get(4).confirm().complete(1L);
     assertThat(sent).hasSize(5);
 
-    List.copyOf(timers).forEach(Runnable::run);
+    List.copyOf(timers).forEach(timer -> timer.step().run());
     assertThat(sent.get(5).ids()).containsExactly("at 300");
+  }
+
+  @Test
+  void messagesThatCannotShareAPackDoNotWaitForEachOther() {
+    packer = packer(Sharing.TIMING);
+
+    for (int delay = 1; delay <= 64; delay++) {
+      var unused = publish("m", 0, delay);
+    }
+
+    assertThat(sent).hasSize(64);
+  }
+
+  @Test
+  void aCloseSendsAllThatWaitsWithNoTimer() {
+    fillTheLane();
+    var unused = publish("before", 0, 200);
+
+    packer.close();
+    unused = publish("after", 0, 300);
+
+    assertThat(sent).flatMap(Sent::ids).endsWith("before", "after");
   }
 
   @Test
@@ -256,6 +281,9 @@ class PackerTest {
         }
       }
       ticker.advance(Duration.ofMillis(random.nextInt(2)));
+      while (!timers.isEmpty() && timers.element().at() - ticker.nanoTime() <= 0) {
+        timers.remove().step().run();
+      }
     }
     assertThat(sent.stream().anyMatch(each -> !each.entries().isEmpty()))
         .isEqualTo(sharing == Sharing.LARGEST_STEP);
@@ -270,7 +298,7 @@ class PackerTest {
 
   private void letTheTimeRunOut() {
     ticker.advance(Packer.LONGEST_WAIT);
-    List.copyOf(timers).forEach(Runnable::run);
+    List.copyOf(timers).forEach(timer -> timer.step().run());
   }
 
   private Packer packer(Sharing sharing) {
@@ -281,7 +309,7 @@ class PackerTest {
           sent.add(new Sent(message, deadline, new CompletableFuture<>()));
           return sent.get(sent.size() - 1).confirm();
         },
-        (pause, step) -> timers.add(step),
+        (pause, step) -> timers.add(new Timer(ticker.nanoTime() + pause.toNanos(), step)),
         this::now);
   }
 
