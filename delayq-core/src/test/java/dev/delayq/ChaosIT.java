@@ -8,10 +8,16 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.Command;
+import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.GetResponse;
+import com.rabbitmq.client.TrafficListener;
 import dev.delayq.devbroker.LocalCluster;
 import dev.delayq.devbroker.LocalNode;
 import dev.delayq.devbroker.TcpProxy;
+import dev.delayq.internal.format.InboundMessage;
+import dev.delayq.internal.format.MixedPack;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +64,7 @@ class ChaosIT {
       System.getProperty("chaos.layout", FULL ? "wait-queues" : "packing");
 
   /** How many messages a producer schedules at once. */
-  private static final int BURST = LAYOUT.equals("packing") ? 50 : 1;
+  private static final int BURST = LAYOUT.equals("packing") ? 200 : 1;
 
   private static final int FAULTS = Fault.values().length * (FULL ? 3 : 1);
   private static final int CLIENTS = 3;
@@ -96,6 +102,7 @@ class ChaosIT {
   private ChaosOperator operator;
   private int stranded;
   private final AtomicInteger nextExtraId = new AtomicInteger(MESSAGES);
+  private final AtomicInteger inMixedPacks = new AtomicInteger();
   private final AtomicInteger newWaitQueues = new AtomicInteger();
   private final Set<String> longWaitQueues = ConcurrentHashMap.newKeySet();
   private final Collection<CompletableFuture<?>> calls = new ConcurrentLinkedQueue<>();
@@ -164,6 +171,8 @@ class ChaosIT {
             + " remedies, "
             + writes
             + " publishes, "
+            + inMixedPacks
+            + " scheduled in mixed packs, "
             + stranded
             + " stranded, "
             + balance);
@@ -174,6 +183,9 @@ class ChaosIT {
     assertThat(balance.ranThoughCancelled()).as("ran though cancelled in time").isZero();
     assertThat(balance.parkedThoughHealthy()).as("parked though healthy").isZero();
     assertThat(writes < nextExtraId.get()).as("whether packs formed").isEqualTo(BURST > 1);
+    assertThat(inMixedPacks.get() > MESSAGES / 10)
+        .as("whether mixed packs formed")
+        .isEqualTo(BURST > 1);
     assertThat(operator.remedies()).isPositive();
     assertThat(balance.confirmed()).isGreaterThan(MESSAGES * 99 / 100);
     assertThat(balance.cancelledInTime()).isPositive();
@@ -428,8 +440,27 @@ class ChaosIT {
     return queues.open(
         layout,
         addressesFrom(index),
-        builder -> builder.publishTimeout(ofMinutes(2)),
+        builder -> builder.connectionFactory(countingMixedPacks()).publishTimeout(ofMinutes(2)),
         test::closeAfter);
+  }
+
+  private ConnectionFactory countingMixedPacks() {
+    ConnectionFactory factory = test.factory();
+    factory.setTrafficListener(
+        new TrafficListener() {
+          @Override
+          public void write(Command command) {
+            if (command.getContentHeader() instanceof BasicProperties properties) {
+              InboundMessage sent =
+                  new InboundMessage("", properties, command.getContentBody(), false);
+              inMixedPacks.addAndGet(MixedPack.entries(sent).size());
+            }
+          }
+
+          @Override
+          public void read(Command command) {}
+        });
+    return factory;
   }
 
   private Process startConsumer(int index) throws IOException {
