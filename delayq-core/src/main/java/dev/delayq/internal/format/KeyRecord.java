@@ -74,9 +74,7 @@ public record KeyRecord(Token token, Fact fact) {
     SCHEDULED,
     /** Also a replay. */
     RETRIED,
-    PARKED;
-
-    private final String word = name().toLowerCase(Locale.ROOT);
+    PARKED
   }
 
   /** Where the message stands. Once it has reached a consumer, that implies its commit. */
@@ -117,7 +115,7 @@ public record KeyRecord(Token token, Fact fact) {
   public static byte[] encode(List<KeyRecord> batch) {
     StringBuilder text = new StringBuilder(HEAD).append(batch.get(0).token().writer()).append('\n');
     for (KeyRecord record : batch) {
-      write(record.fact(), text.append(record.token().sequence()).append(' ')).append('\n');
+      text.append(record.token().sequence()).append(' ').append(words(record.fact())).append('\n');
     }
     return text.toString().getBytes(UTF_8);
   }
@@ -135,28 +133,12 @@ public record KeyRecord(Token token, Fact fact) {
     return batch;
   }
 
-  /** The four records that every message has are written with no text in between. */
-  private static StringBuilder write(Fact fact, StringBuilder line) {
-    if (fact instanceof Open open) {
-      return line.append("open ").append(open.days()).append(' ').append(open.key());
-    } else if (fact instanceof Commit commit) {
-      return write(commit.open(), line.append("commit "));
-    } else if (fact instanceof Done done) {
-      return write(done.open(), line.append("done "));
-    } else if (fact instanceof Status status) {
-      write(status.open(), line.append(status.event().word).append(' '));
-      line.append(' ').append(status.due()).append(' ').append(status.attempt());
-      return line.append(' ').append(Words.encode(status.id()));
-    }
-    return line.append(words(fact));
-  }
-
-  private static StringBuilder write(Token token, StringBuilder line) {
-    return line.append(token.writer()).append(':').append(token.sequence());
-  }
-
   private static String words(Fact fact) {
-    if (fact instanceof Cancel cancel) {
+    if (fact instanceof Open open) {
+      return "open " + open.days() + " " + open.key();
+    } else if (fact instanceof Commit commit) {
+      return "commit " + commit.open();
+    } else if (fact instanceof Cancel cancel) {
       return "cancel " + cancel.key();
     } else if (fact instanceof Tentative tentative) {
       return "tentative " + tentative.open();
@@ -164,6 +146,15 @@ public record KeyRecord(Token token, Fact fact) {
       return "undone " + undone.open();
     } else if (fact instanceof Cancelled cancelled) {
       return "cancelled " + cancelled.open();
+    } else if (fact instanceof Done done) {
+      return "done " + done.open();
+    } else if (fact instanceof Status status) {
+      return Words.line(
+          status.event().name().toLowerCase(Locale.ROOT),
+          status.open(),
+          status.due(),
+          status.attempt(),
+          Words.encode(status.id()));
     } else if (fact instanceof Follows follows) {
       return Words.line("follows", follows.open(), follows.handled());
     } else if (fact instanceof Doubted it) {

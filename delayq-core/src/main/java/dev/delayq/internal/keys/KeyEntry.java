@@ -30,7 +30,6 @@ final class KeyEntry implements Comparable<KeyEntry> {
   private static final int BYTES = 135;
 
   private static final int UUID_BYTES = 16;
-  private static final int UUID_LENGTH = 36;
   private static final Pattern UUID_FORM =
       Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
@@ -83,7 +82,7 @@ final class KeyEntry implements Comparable<KeyEntry> {
     this.due = due;
     this.attempt = attempt;
     // Most ids are of delayq's own making, and their text would be a sixth of the table.
-    idIsUuid = id.length() == UUID_LENGTH && UUID_FORM.matcher(id).matches();
+    idIsUuid = UUID_FORM.matcher(id).matches();
     byte[] bytes = idIsUuid ? HexFormat.of().parseHex(id.replace("-", "")) : id.getBytes(UTF_8);
     keyAndId = Arrays.copyOf(keyAndId, keyLength + bytes.length);
     System.arraycopy(bytes, 0, keyAndId, keyLength, bytes.length);

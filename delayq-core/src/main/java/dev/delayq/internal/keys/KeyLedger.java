@@ -54,12 +54,10 @@ public final class KeyLedger implements Ledger {
 
   /** Returns the message of this key that the calling thread is handling. */
   static Optional<Token> beingHandled(String key) {
-    for (KeyRecord.Claim claim : HANDLED.get()) {
-      if (claim.key().equals(key)) {
-        return Optional.of(claim.token());
-      }
-    }
-    return Optional.empty();
+    return HANDLED.get().stream()
+        .filter(claim -> claim.key().equals(key))
+        .map(KeyRecord.Claim::token)
+        .findAny();
   }
 
   public List<Health.Problem> problems() {

@@ -32,9 +32,6 @@ final class KeyWriterState {
 
   private int gone;
 
-  /** Where the last search ended. Records mostly come in the order of their opens. */
-  private int lastFound;
-
   KeyWriterState(String id) {
     this.id = id;
   }
@@ -94,17 +91,9 @@ final class KeyWriterState {
   }
 
   private int indexOf(long sequence) {
-    if (entries.isEmpty() || entries.get(entries.size() - 1).sequence < sequence) {
-      return -entries.size() - 1;
-    }
-    for (int near = lastFound; near < Math.min(lastFound + 2, entries.size()); near++) {
-      if (entries.get(near).sequence == sequence) {
-        lastFound = near;
-        return near;
-      }
-    }
-    int index = Collections.binarySearch(entries, new KeyEntry(this, sequence, ""), BY_SEQUENCE);
-    lastFound = Math.max(0, index);
-    return index;
+    boolean isNewest = entries.isEmpty() || entries.get(entries.size() - 1).sequence < sequence;
+    return isNewest
+        ? -entries.size() - 1
+        : Collections.binarySearch(entries, new KeyEntry(this, sequence, ""), BY_SEQUENCE);
   }
 }

@@ -1,6 +1,7 @@
 package dev.delayq.internal.keys;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.delayq.DelayQueueException;
 import dev.delayq.DelayQueueException.Reason;
@@ -122,15 +123,14 @@ public final class KeyedScheduler {
     long openedAt = context.now();
     int days = (int) Duration.ofMillis(delayMillis).toDays() + KeyRecord.HISTORY_DAYS;
     Optional<Token> handled = KeyLedger.beingHandled(key);
-    CompletableFuture<Token> opened = appendFirst(new KeyRecord.Open(key, days), deadline);
-    if (handled.isPresent()) {
-      opened =
-          opened.thenCompose(
-              open ->
-                  appendFirst(new KeyRecord.Follows(open, handled.get()), deadline)
-                      .thenApply(follows -> open));
-    }
-    return opened.thenApply(open -> new KeyRecord.Claim(key, open, openedAt));
+    return appendFirst(new KeyRecord.Open(key, days), deadline)
+        .thenCompose(
+            open ->
+                handled.isEmpty()
+                    ? completedFuture(open)
+                    : appendFirst(new KeyRecord.Follows(open, handled.get()), deadline)
+                        .thenApply(follows -> open))
+        .thenApply(open -> new KeyRecord.Claim(key, open, openedAt));
   }
 
   /** Sends a repeating message's timer, whose key records are written already. */
