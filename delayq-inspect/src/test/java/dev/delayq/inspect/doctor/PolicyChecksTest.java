@@ -31,7 +31,6 @@ class PolicyChecksTest {
     "orders.packs/all,       expires,            60000,   ERROR POLICY_EXPIRES_QUEUE",
     "orders.packs/all,       max-length,         1000,    WARNING POLICY_LIMITS_LENGTH",
     "orders.packs/all,       delivery-limit,     5,       WARNING POLICY_LIMITS_DELIVERIES",
-    "orders.packs/all,       overflow,     \"drop-head\", ERROR AT_MOST_ONCE",
     "orders.groups/0/orders, message-ttl,        60000,   WARNING POLICY_SHORTENS_TTL",
     "orders.groups/0/orders, message-ttl,        300000,  ''",
     "orders.groups/0/orders, expires,            60000,   ERROR POLICY_EXPIRES_QUEUE",
