@@ -279,11 +279,12 @@ class RelayFaultsIT {
     try (Connection blocker = Tables.begin(pool)) {
       // Stops the relay's delete, so that the link can be cut while its transaction is open.
       Tables.ask(blocker, "SELECT id FROM " + calls + " FOR UPDATE");
+      // On a client of its own, or the consumer would ask through the silent link too.
       silenced =
           closeAfter(
               Outbox.of(
                       closeAfter(Tables.pool(database.urlThrough(toDatabase.port()))),
-                      Map.of("orders", orders))
+                      Map.of("orders", closeAfter(builder().build())))
                   .withTable(name)
                   .startRelay());
       eventually(() -> assertThat(Tables.count(pool, "pg_locks WHERE NOT granted")).isOne());

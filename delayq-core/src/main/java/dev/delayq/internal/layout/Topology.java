@@ -200,8 +200,11 @@ public final class Topology {
     if (destination.isExchange()) {
       group.add(Declaration.Exchange.theirs(name));
     } else if (name.equals(names.packs())) {
-// So that a policy's length limit drops no pack.
-      group.add(QueueArguments.quorum().with("x-overflow", "reject-publish").queue(name, Role.PACKS, Ownership.OURS));
+      // So that a policy's length limit drops no pack.
+      group.add(
+          QueueArguments.quorum()
+              .with("x-overflow", "reject-publish")
+              .queue(name, Role.PACKS, Ownership.OURS));
     } else if (consumed.isPresent()) {
       group.add(
           QueueArguments.quorum()

@@ -39,7 +39,7 @@ class PolicyChecksTest {
     "orders.groups/0/orders, overflow,     \"drop-head\", ERROR AT_MOST_ONCE"
   })
   void judgesMarkersPacksAndPartitions(String name, String key, String value, String found) {
-    ExpectedTopology expected = ExpectedTopology.of(DelayQueue.builder().name("orders"));
+    ExpectedTopology expected = ExpectedTopology.of(DelayQueue.builder().name("orders").packing());
     ObjectNode queue = Json.object().put("name", name).put("type", "quorum");
     queue.set("arguments", Json.of(expected.queues().getOrDefault(name, Map.of())));
     queue.putObject("effective_policy_definition").set(key, TestJson.parse(value));
