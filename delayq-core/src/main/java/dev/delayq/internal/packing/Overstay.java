@@ -6,6 +6,7 @@ import dev.delayq.internal.format.HeaderNames;
 import dev.delayq.internal.format.InboundMessage;
 import dev.delayq.internal.format.ResourceNames;
 import dev.delayq.internal.format.XDeath;
+import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -44,23 +45,26 @@ final class Overstay {
 
   /** Returns a time of the broker's clock by which the step had ended, if the pack tells one. */
   OptionalLong stepEnded(InboundMessage pack) {
-    OptionalLong noted = DelayHeaders.read(pack, names).number(HeaderNames.STEP_ENDED);
+    return stepEnded(DelayHeaders.read(pack, names), XDeath.all(pack));
+  }
+
+  private static OptionalLong stepEnded(DelayHeaders headers, List<Death> deaths) {
+    OptionalLong noted = headers.number(HeaderNames.STEP_ENDED);
     return noted.isPresent()
         ? noted
-        : XDeath.all(pack).stream()
-            .mapToLong(death -> death.time().toEpochMilli() + RESOLUTION_MILLIS)
-            .max();
+        : deaths.stream().mapToLong(death -> death.time().toEpochMilli() + RESOLUTION_MILLIS).max();
   }
 
   synchronized Finding of(InboundMessage pack, Moment now) {
-    for (Death death : XDeath.all(pack)) {
+    List<Death> deaths = XDeath.all(pack);
+    for (Death death : deaths) {
       if (death.time().toEpochMilli() > brokerTime(now)) {
         reading = death.time().toEpochMilli();
         readAt = now;
       }
     }
-    OptionalLong ended = stepEnded(pack);
     DelayHeaders headers = DelayHeaders.read(pack, names);
+    OptionalLong ended = stepEnded(headers, deaths);
     if (ended.isEmpty() || headers.times().isEmpty()) {
       return new Finding(0, false);
     }

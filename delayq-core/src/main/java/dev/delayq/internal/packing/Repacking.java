@@ -118,8 +118,11 @@ final class Repacking {
 
   private synchronized @Nullable Duration stopIfUnused() {
     ConsumerHandle last = running;
-    if (last == null || (hasConsumer() && isOpen(last))) {
-      return last == null ? null : BETWEEN_CHECKS;
+    if (last == null) {
+      return null;
+    }
+    if (hasConsumer() && isOpen(last)) {
+      return BETWEEN_CHECKS;
     }
     last.close(Duration.ZERO);
     running = null;
