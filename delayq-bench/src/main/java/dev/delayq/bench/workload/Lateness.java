@@ -19,7 +19,10 @@ record Lateness(Runner runner) {
   private static final int PER_SECOND = 500;
   private static final List<Long> SHORTEST = List.of(100L);
 
-  /** A round takes 20 seconds, and these peers' lateness is set by their design, not by noise. */
+  /**
+   * A round takes 20 seconds or more, and these peers' lateness is set by their design, not by
+   * noise.
+   */
   private static final List<Peer> FEWER_ROUNDS =
       List.of(Peer.BINARY, Peer.PLAIN, Peer.DB_SCHEDULER, Peer.REDISSON);
 
@@ -34,8 +37,7 @@ record Lateness(Runner runner) {
             .toList(),
         (peer, queue) -> warmUp(queue),
         (peer, queue) -> {
-          if (!FEWER_ROUNDS.contains(peer)
-              || !runner.hasThirdsOfRounds(1, Metric.LATENESS_P99, peer)) {
+          if (!hasHadItsRounds(peer, Metric.LATENESS_P99)) {
             measure(peer, queue, mixed);
           }
         });
@@ -71,6 +73,9 @@ record Lateness(Runner runner) {
         List.of(Peer.DELAYQ_PACKED, Peer.REDISSON),
         (peer, queue) -> LoadGenerator.paced(queue, half, perSecond),
         (peer, queue) -> {
+          if (hasHadItsRounds(peer, Metric.MIXED_P99)) {
+            return;
+          }
           DeliveryRecorder recorder = LoadGenerator.paced(queue, all, perSecond);
           runner.record(Metric.MIXED_P50, peer, percentile(recorder, 50));
           runner.record(Metric.MIXED_P99, peer, percentile(recorder, 99));
@@ -102,6 +107,10 @@ record Lateness(Runner runner) {
           LoadGenerator.checkWaiting(queue, backlog);
           runner.record(Metric.BACKLOG_P99, peer, percentile(recorder, 99));
         });
+  }
+
+  private boolean hasHadItsRounds(Peer peer, Metric metric) {
+    return FEWER_ROUNDS.contains(peer) && runner.hasThirdsOfRounds(1, metric, peer);
   }
 
   private void warmUp(PeerQueue queue) throws Exception {
