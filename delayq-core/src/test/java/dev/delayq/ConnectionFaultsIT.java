@@ -8,6 +8,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Command;
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.TrafficListener;
 import dev.delayq.DelayQueueException.Reason;
 import dev.delayq.devbroker.TcpProxy;
 import java.time.Duration;
@@ -16,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -70,6 +75,47 @@ class ConnectionFaultsIT {
     assertThat(handler.calls())
         .allMatch(call -> call.delivery().id().equals(call.delivery().text()));
     test.events.await("recovered");
+  }
+
+  /**
+   * The broker closes the connection of a client that subscribes to a queue still being created.
+   */
+  @ParameterizedTest
+  @ValueSource(strings = {".paused/all", ""})
+  void aConsumerStartsThoughItsFirstSubscriptionCostsTheConnection(String suffix) {
+    TcpProxy proxy = test.proxy();
+    AtomicBoolean wasCut = new AtomicBoolean();
+    ConnectionFactory factory = test.factory();
+    factory.setTrafficListener(
+        new TrafficListener() {
+          @Override
+          public void write(Command command) {
+            if (command.getMethod() instanceof AMQP.Basic.Consume consume
+                && consume.getQueue().equals(test.name + suffix)
+                && !wasCut.getAndSet(true)) {
+              proxy.cut();
+            }
+          }
+
+          @Override
+          public void read(Command command) {}
+        });
+    DelayQueue queue =
+        test.open(
+            DelayQueue.builder()
+                .connectionFactory(factory)
+                .addresses("127.0.0.1:" + proxy.port())
+                .name(test.name));
+    // Another client has created the marker.
+    DelayQueue other = test.open();
+    other.admin().pause();
+    other.admin().resume();
+
+    Recorder handler = test.consume(queue);
+    queue.schedule("after the cut", ofMillis(100));
+
+    handler.awaitAll(List.of("after the cut"));
+    assertThat(wasCut).isTrue();
   }
 
   @Test

@@ -3,16 +3,25 @@ package dev.delayq;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import dev.delayq.devbroker.LocalNode;
+import dev.delayq.internal.format.ResourceNames;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -46,6 +55,60 @@ class DeclaringIT {
     removeHanging(hanging);
     test.events.await("delivered held");
     Eventually.holds(() -> assertThat(queue.health().problems()).isEmpty());
+  }
+
+  /** Before RabbitMQ 4.1, a message that enters a queue as it is created can miss its TTL. */
+  @Test
+  void waitQueuesThatClientsCreateTogetherAllExpireTheirMessages() {
+    List<DelayQueue> clients =
+        Stream.generate(() -> test.open(test.builder().precision(ofMillis(10)))).limit(8).toList();
+    Recorder handler = test.consume(clients.get(0));
+    Random random = new Random(1);
+    List<String> texts = new ArrayList<>();
+    for (int step : new int[] {10, 100, 1_000}) {
+      for (int count = 1; count <= (step == 1_000 ? 3 : 9); count++) {
+        Duration delay = ofMillis((long) step * count);
+        List<CompletableFuture<Scheduled>> calls = new ArrayList<>();
+        for (DelayQueue client : clients) {
+          String text = "m" + texts.size();
+          texts.add(text);
+          calls.add(
+              CompletableFuture.supplyAsync(
+                      () -> Message.of(text),
+                      CompletableFuture.delayedExecutor(random.nextInt(12), MILLISECONDS))
+                  .thenCompose(message -> client.scheduleAsync(message, delay)));
+        }
+        Eventually.all(calls);
+      }
+    }
+
+    handler.awaitAll(texts);
+  }
+
+  @Test
+  void before41AWaitQueueIsDeclaredOnlyUnderItsLock() throws Exception {
+    String lock = new ResourceNames(test.name).creationLock(test.name + ".wait.1h");
+    Map<String, Object> classic = Map.of("x-queue-type", "classic");
+    try (Connection other = test.factory().newConnection()) {
+      assumeThat(other.getServerProperties().get("version")).asString().matches("(3|4\\.0)\\..*");
+      Channel channel = other.createChannel();
+      channel.queueDeclare(lock, false, true, false, classic);
+      DelayQueue queue = test.open(traffic.builder(test, test.factory()));
+
+      CompletableFuture<Scheduled> call = queue.scheduleAsync(Message.of("m"), Duration.ofHours(1));
+      Eventually.holds(
+          () ->
+              assertThat(traffic.sent(AMQP.Queue.Declare.class))
+                  .filteredOn(declare -> declare.getQueue().equals(lock))
+                  .hasSizeGreaterThan(2));
+      assertThat(call).isNotDone();
+      channel.queueDelete(lock);
+      Eventually.all(List.of(call));
+
+      assertThat(channel.queueDeclare(lock, false, true, false, classic).getQueue())
+          .as("the lock is free again")
+          .isEqualTo(lock);
+    }
   }
 
   @Test

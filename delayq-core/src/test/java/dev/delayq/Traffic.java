@@ -5,7 +5,6 @@ import com.rabbitmq.client.Command;
 import com.rabbitmq.client.ConnectionFactory;
 import com.rabbitmq.client.Method;
 import com.rabbitmq.client.TrafficListener;
-import dev.delayq.internal.format.ResourceNames;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -40,14 +39,14 @@ final class Traffic implements TrafficListener {
   List<String> flushQueues() {
     return sent(AMQP.Queue.Declare.class).stream()
         .map(AMQP.Queue.Declare::getQueue)
-        .filter(queue -> queue.contains(".flush.") && !isWatchQueue(queue))
+        .filter(queue -> queue.contains(".flush.") && !isWatchOrLock(queue))
         .toList();
   }
 
   List<String> deletedQueues() {
     return sent(AMQP.Queue.Delete.class).stream()
         .map(AMQP.Queue.Delete::getQueue)
-        .filter(queue -> !isWatchQueue(queue))
+        .filter(queue -> !isWatchOrLock(queue))
         .toList();
   }
 
@@ -74,7 +73,8 @@ final class Traffic implements TrafficListener {
     }
   }
 
-  private static boolean isWatchQueue(String queue) {
-    return queue.endsWith(new ResourceNames("any").watchQueue().substring("any".length()));
+  /** The watch queue and the creation locks are named like flush queues. */
+  private static boolean isWatchOrLock(String queue) {
+    return queue.matches(".*\\.flush\\.(0{30}80|0{24}[89a-f].{7})");
   }
 }

@@ -40,6 +40,12 @@ public sealed interface RouteNames permits ResourceNames, ClientNames {
     return flushQueue(128);
   }
 
+  /** Names the exclusive queue that a client holds while it declares that one. */
+  default String creationLock(String queue) {
+    // The highest bit keeps it apart from the flush queues, whose permissions it shares.
+    return flushQueue(queue.hashCode() | Integer.MIN_VALUE);
+  }
+
   /** Tells whether it is a queue of these names that no user consumes. */
   boolean isInnerQueue(String queue);
 }

@@ -49,6 +49,10 @@ public final class Failures {
     };
   }
 
+  public static boolean isWorthAnotherTry(DelayQueueException failure, Deadline deadline) {
+    return isTransient(failure) && !deadline.hasPassed();
+  }
+
   public static <T> Optional<T> find(Throwable failure, Class<T> type) {
     return causes(failure).filter(type::isInstance).map(type::cast).findFirst();
   }

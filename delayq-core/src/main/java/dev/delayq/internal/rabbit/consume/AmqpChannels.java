@@ -2,10 +2,13 @@ package dev.delayq.internal.rabbit.consume;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.delayq.DelayQueueException;
 import dev.delayq.internal.broker.Consuming.Source;
 import dev.delayq.internal.rabbit.AmqpErrors;
 import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
+import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Text;
 import java.io.IOException;
 import java.util.List;
@@ -16,16 +19,25 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The AMQP calls of one consumer's subscriptions, each made on a thread that may block. */
 final class AmqpChannels implements Channels {
-  /** Has the result of the first try to subscribe to the consumer's own queue. */
-  final CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
+  /** Has the result of subscribing to the consumer's own queue for the first time. */
+  final CompletableFuture<Boolean> started = new CompletableFuture<>();
 
   private final RecoveringConnection connection;
   private final TopologyManager topology;
   private final Source source;
   private final Executor executor;
+
+  /**
+   * A queue that another client is still creating can cost the connection, so the start retries.
+   */
+  private final Deadline startDeadline;
+
+  private volatile @Nullable DelayQueueException lastFailure;
+
   private final Map<Subscription, AmqpSubscriber> open = new ConcurrentHashMap<>();
 
   /** Random, so that RabbitMQ 4 spreads the single active queues over the instances. */
@@ -41,6 +53,15 @@ final class AmqpChannels implements Channels {
     this.topology = topology;
     this.source = source;
     this.executor = executor;
+    this.startDeadline = Deadline.after(connection.timeouts().request());
+  }
+
+  /** Also runs at each tick, since there is no further try while the connection is down. */
+  void endStartIfHopeless() {
+    DelayQueueException failure = lastFailure;
+    if (failure != null && !Failures.isWorthAnotherTry(failure, startDeadline)) {
+      started.completeExceptionally(failure);
+    }
   }
 
   @Override
@@ -65,13 +86,14 @@ final class AmqpChannels implements Channels {
           subscriber.consume(feed.source.queue(), subscription.prefetch, argumentsOf(feed));
           listener.subscribed();
           if (isMain) {
-            firstTry.complete(true);
+            started.complete(true);
           }
         },
         failure -> {
           if (isMain) {
-            firstTry.completeExceptionally(
-                AmqpErrors.translate("consume from " + Text.quote(source.queue()), failure));
+            lastFailure =
+                AmqpErrors.translate("consume from " + Text.quote(source.queue()), failure);
+            endStartIfHopeless();
           }
           AmqpSubscriber.report(failure, isConnected(), listener);
         });

@@ -50,20 +50,20 @@ public final class AmqpConsumer implements ConsumerHandle {
         (done, failure) -> {
           handlers.shutdown();
           channelThreads.shutdown();
-          channels.firstTry.completeExceptionally(Failures.closed());
+          channels.started.completeExceptionally(Failures.closed());
         });
   }
 
   /** Lets time pass. The first tick subscribes, in the background. */
   public void tick() {
     consumer.tick();
+    channels.endStartIfHopeless();
   }
 
-  /** Waits for the first try to subscribe, and ends the consumer if that fails. */
+  /** Waits for the first subscription, and ends the consumer if that fails. */
   public void awaitSubscribed(Duration timeout) {
     try {
-      Futures.await(
-          channels.firstTry, Deadline.after(timeout), "consume from " + Text.quote(queue));
+      Futures.await(channels.started, Deadline.after(timeout), "consume from " + Text.quote(queue));
     } catch (DelayQueueException failure) {
       abort();
       throw failure;

@@ -19,6 +19,7 @@ final class AmqpDeclarer implements Declarer {
 
   private final DeclaringChannels channels;
   private final FlushQueues flushQueues;
+  private final CreationLock creationLock;
   private final RouteNames names;
   private final boolean mayDeclare;
   private final Set<Declaration> lookUpRefused = ConcurrentHashMap.newKeySet();
@@ -27,7 +28,12 @@ final class AmqpDeclarer implements Declarer {
   private final Set<String> unflushed = ConcurrentHashMap.newKeySet();
 
   AmqpDeclarer(
-      DeclaringChannels channels, FlushQueues flushQueues, RouteNames names, boolean mayDeclare) {
+      DeclaringChannels channels,
+      FlushQueues flushQueues,
+      CreationLock creationLock,
+      RouteNames names,
+      boolean mayDeclare) {
+    this.creationLock = creationLock;
     this.names = names;
     this.channels = channels;
     this.flushQueues = flushQueues;
@@ -116,11 +122,17 @@ final class AmqpDeclarer implements Declarer {
         if (isNew) {
           unflushed.add(queue.name());
         }
-        if (isNew || queue.ownership() == Ownership.OURS) {
-          rpc.call(
-              action,
-              channel -> channel.queueDeclare(queue.name(), true, false, false, queue.arguments()));
-        }
+        creationLock.around(
+            rpc,
+            queue,
+            () -> {
+              if (isNew || queue.ownership() == Ownership.OURS) {
+                rpc.call(
+                    action,
+                    channel ->
+                        channel.queueDeclare(queue.name(), true, false, false, queue.arguments()));
+              }
+            });
       }
     } catch (DelayQueueException failure) {
       throw notFoundAsTransient(Remedies.explain(resource, failure));

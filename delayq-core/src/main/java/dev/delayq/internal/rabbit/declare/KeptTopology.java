@@ -39,7 +39,11 @@ public final class KeptTopology {
     this.channels = new DeclaringChannels(connection);
     Declarer declarer =
         new AmqpDeclarer(
-            channels, new FlushQueues(channels, names, flushQueues), names, mayDeclare);
+            channels,
+            new FlushQueues(channels, names, flushQueues),
+            new CreationLock(connection, names),
+            names,
+            mayDeclare);
     this.declared = new DeclaredGroups(declarer, workers, flusher, name, Ticker.SYSTEM);
     this.checker =
         new TopologyChecker(declarer, declared, name, timeouts.betweenBinds(), Ticker.SYSTEM);

@@ -116,10 +116,7 @@ public final class TopologyManager {
     Deadline deadline = Deadline.after(timeouts.request());
     Futures.await(
         declareWhile(
-            failure -> Failures.isTransient(failure) && !deadline.hasPassed(),
-            groups,
-            redeclare,
-            1),
+            failure -> Failures.isWorthAnotherTry(failure, deadline), groups, redeclare, 1),
         Deadline.after(timeouts.request().multipliedBy(3)),
         "declare the queues of " + nameOf(groups));
   }

@@ -12,11 +12,13 @@ import dev.delayq.internal.rabbit.RpcChannel;
 import dev.delayq.internal.rabbit.declare.TopologyManager;
 import dev.delayq.internal.support.Backoff;
 import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Failures;
 import dev.delayq.internal.support.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ import org.slf4j.LoggerFactory;
 public final class RabbitPauses implements Pauses {
   private static final Logger LOG = LoggerFactory.getLogger(RabbitPauses.class);
   private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
+  private static final Duration BETWEEN_TRIES = Duration.ofMillis(200);
 
   /**
    * The broker logs each look that misses, and one at a queue with no leader can cost the
@@ -53,7 +56,7 @@ public final class RabbitPauses implements Pauses {
 
   @Override
   public boolean isPaused(PublishRoute marker) {
-    return withChannel(rpc -> read(marker, readerOf(marker), rpc)).orElse(false);
+    return patiently(rpc -> read(marker, readerOf(marker), rpc)).orElse(false);
   }
 
   @Override
@@ -85,7 +88,7 @@ public final class RabbitPauses implements Pauses {
   @Override
   public void watch(PublishRoute marker, Watcher watcher) {
     Watch watch = new Watch(marker, watcher);
-    poller.add(transport.isLazy() ? Duration.ZERO : withChannel(watch::look), watch);
+    poller.add(transport.isLazy() ? Duration.ZERO : patiently(watch::look), watch);
   }
 
   private Optional<Boolean> read(PublishRoute marker, MarkerReader reader, RpcChannel rpc) {
@@ -99,10 +102,23 @@ public final class RabbitPauses implements Pauses {
     return new MarkerReader(marker.target(), poller.connection().timeouts().request());
   }
 
-  private <T> T withChannel(Function<RpcChannel, T> calls) {
+  /**
+   * Tries again for a while: a marker that another client is still creating costs the connection.
+   */
+  private <T> T patiently(Function<RpcChannel, T> look) {
+    Deadline deadline = Deadline.after(poller.connection().timeouts().request());
     RpcChannel rpc = new RpcChannel(poller.connection());
     try {
-      return calls.apply(rpc);
+      while (true) {
+        try {
+          return look.apply(rpc);
+        } catch (DelayQueueException failure) {
+          if (!Failures.isWorthAnotherTry(failure, deadline)) {
+            throw failure;
+          }
+          LockSupport.parkNanos(BETWEEN_TRIES.toNanos());
+        }
+      }
     } finally {
       rpc.giveBack();
     }
