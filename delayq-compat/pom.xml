@@ -10,7 +10,7 @@
 
   <artifactId>delayq-compat</artifactId>
   <name>delayq-compat</name>
-  <description>Checks this build against every release. See docs/compatibility.md.</description>
+  <description>Checks this build against every release. See README.md.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>

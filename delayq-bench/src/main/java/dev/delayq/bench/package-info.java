@@ -1,4 +1,4 @@
-/** Measures delayq beside its peers. {@code docs/benchmarks.md} describes the method. */
+/** Measures delayq beside its peers. This module's README describes the method. */
 @NullMarked
 package dev.delayq.bench;
 

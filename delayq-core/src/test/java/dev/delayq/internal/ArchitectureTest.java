@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The rules that docs/architecture.md states. */
+/** The rules that this module's README states. */
 class ArchitectureTest {
   private static final String INTERNAL = "dev.delayq.internal.";
   private static final JavaClasses CORE =

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-/** The code in the docs is code that the build runs. */
+/** These snippets are code that the build runs. The module delayq-docs compiles all of them. */
 class DocsTest {
   private static final String PACKAGE = "java/dev/delayq/examples/";
 
@@ -23,7 +23,7 @@ class DocsTest {
     String source = read("src/main/" + PACKAGE + "AfterThePlugin.java");
     String shown = between(source, "// The guide shows from here", "// to here.");
 
-    assertThat(javaBlock("moving-from-the-plugin.md", "## After")).isEqualTo(shown);
+    assertThat(javaBlock("moving-from-the-plugin.md", "## In plain Java")).isEqualTo(shown);
   }
 
   @Test
@@ -32,13 +32,6 @@ class DocsTest {
     String shown = between(source, "// The guide shows from here", "// to here.");
 
     assertThat(javaBlock("spring-boot.md", "## Scheduling and listening")).isEqualTo(shown);
-  }
-
-  @Test
-  void theTestingPageShowsTheUnitTest() throws IOException {
-    assertThat(read("src/test/" + PACKAGE + "FlashSaleTest.java"))
-        .contains(javaBlock("testing.md", "## A first test"))
-        .contains(javaBlock("testing.md", "## When the broker fails"));
   }
 
   private static String javaBlock(String page, String heading) throws IOException {

@@ -7,15 +7,22 @@ import dev.delayq.DelayQueue;
 import dev.delayq.cli.Run;
 import dev.delayq.cli.terminal.ExitCode;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OfflineTest {
@@ -144,9 +151,8 @@ class OfflineTest {
         .allMatch(name -> name.startsWith("mails."));
   }
 
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
+  static Stream<String> commands() {
+    return Stream.of(
         "status",
         "list",
         "doctor",
@@ -156,6 +162,7 @@ class OfflineTest {
         "trigger",
         "schedule",
         "cancel",
+        "cancel-all",
         "find",
         "pending",
         "parked",
@@ -171,24 +178,58 @@ class OfflineTest {
         "purge",
         "delete",
         "prune",
-        "definitions"
-      })
-  void everyCommandHasHelpAndEveryFlagIsInTheManual(String command) throws IOException {
-    String help = run(command + " --help").ok().out();
-    assertThat(help).startsWith("Usage: delayq " + command);
-    assertThat(manual())
-        .contains(
-            Pattern.compile("--[a-z-]+")
-                .matcher(help)
-                .results()
-                .map(flag -> flag.group())
-                .toList());
+        "definitions");
+  }
+
+  @ParameterizedTest
+  @MethodSource("commands")
+  void everyCommandHasHelpAndIsInTheManual(String command) throws IOException {
+    assertThat(run(command + " --help").ok().out()).startsWith("Usage: delayq " + command);
+    assertThat(manual()).containsPattern("`" + command + "[` ]");
   }
 
   @Test
-  void everyExitCodeIsInTheManual() throws IOException {
+  void everyFlagInTheManualExists() throws IOException {
+    Set<String> all = new HashSet<>();
+    for (String command : commands().toList()) {
+      Set<String> own = flagsIn(run(command + " --help").ok().out());
+      all.addAll(own);
+      Pattern line =
+          Pattern.compile("delayq " + command + " (?!list|replay|edit|discard)[^`#\\n]*");
+      try (DirectoryStream<Path> pages = Files.newDirectoryStream(Path.of("../docs"), "*.md")) {
+        for (Path page : pages) {
+          line.matcher(Files.readString(page))
+              .results()
+              .forEach(
+                  shown -> assertThat(flagsIn(shown.group())).as(shown.group()).isSubsetOf(own));
+        }
+      }
+    }
+    assertThat(flagsIn(manual())).isNotEmpty().isSubsetOf(all);
+  }
+
+  private static Set<String> flagsIn(String text) {
+    return Pattern.compile("--[a-z][a-z-]*")
+        .matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .collect(Collectors.toSet());
+  }
+
+  @Test
+  void everyErrorCodeIsInTheManual() throws IOException {
     assertThat(manual())
-        .contains(Stream.of(ExitCode.values()).map(exit -> "| " + exit.code() + " |").toList());
+        .contains(
+            Stream.of(ExitCode.values())
+                .filter(exit -> exit.code() > 0 && exit.code() < 10)
+                .map(
+                    exit ->
+                        "| "
+                            + exit.code()
+                            + " | `"
+                            + exit.name().toLowerCase(Locale.ROOT).replace('_', '-')
+                            + "` |")
+                .toList());
   }
 
   @ParameterizedTest

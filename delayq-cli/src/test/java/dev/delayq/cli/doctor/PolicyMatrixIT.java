@@ -129,7 +129,7 @@ class PolicyMatrixIT extends BrokerTestBase {
           .containsAll(keysOfTheBroker(kind))
           .contains("max-length");
     }
-    assertThat(Files.readString(Path.of("../docs/operating.md")).replace("`ha-*`", "`ha-`"))
+    assertThat(Files.readString(Path.of("../docs/broker.md")).replace("`ha-*`", "`ha-`"))
         .contains(
             ROWS.stream()
                 .flatMap(row -> row.policyKeys().stream())

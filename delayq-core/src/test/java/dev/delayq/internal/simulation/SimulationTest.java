@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** See "The simulation" in docs/guarantees.md. */
+/** See "The simulation" in this module's README. */
 class SimulationTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
