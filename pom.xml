@@ -342,6 +342,7 @@
         <module>delayq-cli</module>
         <module>delayq-console-demo</module>
         <module>delayq-bench</module>
+        <module>delayq-docs</module>
         <!-- Keep it last: it ends the build with the notice of skipped tests. -->
         <module>delayq-compat</module>
       </modules>
@@ -372,7 +373,7 @@
       </modules>
     </profile>
     <profile>
-      <!-- Runs the chaos run in place of all other tests. See docs/guarantees.md. -->
+      <!-- Runs the chaos run in place of all other tests. See delayq-core/README.md. -->
       <id>chaos</id>
       <properties>
         <test>none</test>
