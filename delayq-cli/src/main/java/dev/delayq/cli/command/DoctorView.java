@@ -49,7 +49,14 @@ record DoctorView(DoctorReport report) {
     String warnings = Text.count(count(Severity.WARNING), "warning");
     String summary =
         report.findings().isEmpty() ? "no problems found" : errors + " and " + warnings;
-    lines.add(report.name() + ": " + summary + " in " + Text.count(report.queues(), "queue") + ".");
+    // A note, such as a pause, may be the very answer that the user looks for.
+    String notes =
+        report.notes().isEmpty()
+            ? ""
+            : " See the " + Text.count(report.notes().size(), "note") + " above.";
+    lines.add(
+        "%s: %s in %s.%s"
+            .formatted(report.name(), summary, Text.count(report.queues(), "queue"), notes));
     return lines;
   }
 

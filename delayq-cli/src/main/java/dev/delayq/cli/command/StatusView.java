@@ -141,11 +141,11 @@ record StatusView(
     if (delayed == null || delayed > 0) {
       own.put("(native delay)", delayed);
     }
-    addBars(lines, own, packs, block);
+    addBars(lines, withoutOnlyHeld(own), packs, block);
     for (SharedCounts shared : counts.shared()) {
       if (shared.mayHoldMessages()) {
         lines.addAll(List.of("", summary(shared)));
-        addBars(lines, shared.waitingByQueue(), shared.packs(), block);
+        addBars(lines, withoutOnlyHeld(shared.waitingByQueue()), shared.packs(), block);
       }
     }
     heldLine(name, held).ifPresent(line -> lines.addAll(List.of("", line)));
@@ -155,6 +155,13 @@ record StatusView(
     }
     explainPacks(lines, packs, counts.shared());
     return lines;
+  }
+
+  /** A wait queue with held messages is not empty, and is listed with those. */
+  private Map<String, @Nullable Long> withoutOnlyHeld(Map<String, @Nullable Long> waiting) {
+    Map<String, @Nullable Long> rest = new LinkedHashMap<>(waiting);
+    counts.held().byQueue().keySet().forEach(queue -> rest.remove(queue, 0L));
+    return rest;
   }
 
   private static void addBars(

@@ -48,6 +48,7 @@ class PauseIT extends BrokerTestBase {
                 .containsPattern("orders +0 +1 +0 +0 ")
                 .contains("orders is paused"));
     assertThat(notes(vhost.run(DOCTOR).ok())).containsExactly("paused orders");
+    assertThat(vhost.run("doctor orders").ok().out()).contains("See the 1 note above.");
 
     vhost.environment.remove("DELAYQ_MANAGEMENT_URI");
     JsonNode withoutApi = vhost.run(STATUS).ok().json();

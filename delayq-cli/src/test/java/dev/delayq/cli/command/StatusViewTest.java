@@ -85,6 +85,16 @@ class StatusViewTest {
   }
 
   @Test
+  void aWaitQueueWithHeldMessagesIsNotCalledEmpty() {
+    QueueCounts counts =
+        new QueueCounts(Map.of("a", 0L, "b", 0L), 0L, 0L, 1L, false)
+            .with(new HeldCount(Map.of("a", 3L), "", false));
+
+    assertThat(view(counts).lines("#"))
+        .containsSubsequence("  (1 empty wait queue)", "  a  3  " + "#".repeat(40));
+  }
+
+  @Test
   void marksEveryCountOfPacksButZero() {
     QueueCounts counts =
         new QueueCounts(Map.of("a", 12L), 1L, 0L, 2L, true)

@@ -158,7 +158,9 @@ public final class DelayQueues implements SmartInitializingSingleton, Disposable
       LOG.info(
           "Using the delay client {}. {}",
           application.clientName(),
-          properties.ownWaitQueues() ? "Its queues keep their own wait queues." : hint());
+          properties.ownWaitQueues()
+              ? "Its queues keep their own wait queues."
+              : "Its queues share the wait queues " + sharedPrefix() + "*.");
     }
     return client.queue(builder);
   }
