@@ -102,12 +102,30 @@ class DeclaringIT {
                   .filteredOn(declare -> declare.getQueue().equals(lock))
                   .hasSizeGreaterThan(2));
       assertThat(call).isNotDone();
+      assertThat(traffic.sent(AMQP.Queue.Declare.class))
+          .noneMatch(each -> !each.getPassive() && each.getQueue().equals(test.name + ".wait.1h"));
       channel.queueDelete(lock);
       Eventually.all(List.of(call));
 
       assertThat(channel.queueDeclare(lock, false, true, false, classic).getQueue())
           .as("the lock is free again")
           .isEqualTo(lock);
+    }
+  }
+
+  @Test
+  void aLockThatIsNeverReleasedFailsNoCall() throws Exception {
+    String lock = new ResourceNames(test.name).creationLock(test.name + ".wait.1s");
+    try (Connection other = test.factory().newConnection()) {
+      other
+          .createChannel()
+          .queueDeclare(lock, false, true, false, Map.of("x-queue-type", "classic"));
+      DelayQueue queue = test.open(test.builder().publishTimeout(ofMinutes(1)));
+      Recorder handler = test.consume(queue);
+
+      queue.schedule("m", ofSeconds(1));
+
+      handler.awaitAll(List.of("m"));
     }
   }
 

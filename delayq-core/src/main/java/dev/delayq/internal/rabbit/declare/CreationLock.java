@@ -9,6 +9,7 @@ import dev.delayq.internal.rabbit.RecoveringConnection;
 import dev.delayq.internal.rabbit.RpcChannel;
 import dev.delayq.internal.support.Backoff;
 import dev.delayq.internal.support.Deadline;
+import dev.delayq.internal.support.Text;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -42,7 +43,7 @@ final class CreationLock {
     this.names = names;
   }
 
-  /** When this returns, whoever was creating the queue has finished. */
+  /** Waits for whoever is creating the queue, as long as for any request. */
   void around(RpcChannel rpc, Declaration.Queue queue, Runnable declare) {
     if (!queue.arguments().containsKey("x-message-ttl")
         || !connection.await().version().matches("(3|4\\.0)\\..*")) {
@@ -84,6 +85,10 @@ final class CreationLock {
         LockSupport.parkNanos(BETWEEN_TRIES.after(tries).toNanos());
       }
     }
+    LOG.warn(
+        "Another client has held the lock {} for too long, so this one declares {} without it",
+        Text.quote(lock),
+        queue.describe());
     return false;
   }
 
@@ -91,7 +96,11 @@ final class CreationLock {
     try {
       rpc.call("delete queue " + lock, on -> on.queueDelete(lock));
     } catch (DelayQueueException failure) {
-      LOG.debug("The lock {} stays until its connection ends", lock, failure);
+      LOG.warn(
+          "The lock {} may stay until this connection ends, and delay other clients' first use of"
+              + " its queue: {}",
+          Text.quote(lock),
+          failure.getMessage());
     }
   }
 }

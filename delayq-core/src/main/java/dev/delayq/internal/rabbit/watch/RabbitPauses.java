@@ -29,7 +29,6 @@ import org.slf4j.LoggerFactory;
 public final class RabbitPauses implements Pauses {
   private static final Logger LOG = LoggerFactory.getLogger(RabbitPauses.class);
   private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(1);
-  private static final Duration BETWEEN_TRIES = Duration.ofMillis(200);
 
   /**
    * The broker logs each look that misses, and one at a queue with no leader can cost the
@@ -109,14 +108,15 @@ public final class RabbitPauses implements Pauses {
     Deadline deadline = Deadline.after(poller.connection().timeouts().request());
     RpcChannel rpc = new RpcChannel(poller.connection());
     try {
-      while (true) {
+      for (int tries = 1; ; tries++) {
         try {
           return look.apply(rpc);
         } catch (DelayQueueException failure) {
           if (!Failures.isWorthAnotherTry(failure, deadline)) {
             throw failure;
           }
-          LockSupport.parkNanos(BETWEEN_TRIES.toNanos());
+          LockSupport.parkNanos(
+              Math.min(AFTER_A_MISS.after(tries).toNanos(), deadline.remainingNanos()));
         }
       }
     } finally {
