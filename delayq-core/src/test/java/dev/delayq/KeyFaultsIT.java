@@ -287,15 +287,23 @@ class KeyFaultsIT {
     assertThat(handler.calls()).hasSize(hasSnapshots ? 1 : 0);
   }
 
+  /**
+   * RabbitMQ 4.2 can drop a reader's connection if a segment is about as small as its 4 KiB read
+   * buffer, or if the reader subscribes while a segment begins. This avoids both.
+   */
   @Test
   void aStreamOfManySegmentsIsReadFromAnywhere() throws Exception {
-    declareStream(Map.of("x-stream-max-segment-size-bytes", 3_000));
+    int segmentBytes = 20_000;
+    declareStream(Map.of("x-stream-max-segment-size-bytes", segmentBytes));
     DelayQueue consumer = test.open(Fixture.watchful(test.builder()));
     test.consume(consumer);
 
     for (int i = 0; i < 10; i++) {
       consumer.schedule(keyed("key " + i), ofDays(1));
-      append("filler", ++fillersWritten + " mark " + "x".repeat(3_000) + "\n");
+      assertThat(consumer.find("key " + i)).isPresent();
+      append("filler", ++fillersWritten + " mark " + "x".repeat(segmentBytes) + "\n");
+      // The broker begins the next segment only when it has something to put there.
+      appendFillers(1);
       try (DelayQueue fresh = test.builder().build()) {
         assertThat(fresh.admin().pending("", 99)).hasSize(i + 1);
       }
