@@ -300,6 +300,7 @@ class KeyFaultsIT {
 
     for (int i = 0; i < 10; i++) {
       consumer.schedule(keyed("key " + i), ofDays(1));
+      // So the consumer has subscribed before a segment fills.
       assertThat(consumer.find("key " + i)).isPresent();
       append("filler", ++fillersWritten + " mark " + "x".repeat(segmentBytes) + "\n");
       // The broker begins the next segment only when it has something to put there.

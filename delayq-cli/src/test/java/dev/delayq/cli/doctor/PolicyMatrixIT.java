@@ -100,7 +100,7 @@ class PolicyMatrixIT extends BrokerTestBase {
           Row.harmless("'queue-master-locator':'client-local'"),
           Row.harmless("'initial-cluster-size':1"),
           Row.harmless("'target-group-size':3"),
-          Row.harmless("'stream-max-segment-size-bytes':20000"),
+          Row.harmless("'stream-max-segment-size-bytes':10000"),
           Row.harmless("'stream-filter-size-bytes':32"),
           Row.harmless("'ha-mode':'exactly','ha-params':2,'ha-sync-mode':'automatic'"),
           Row.harmless(
